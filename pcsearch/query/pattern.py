@@ -1,0 +1,44 @@
+"""The music of a query, in the one form that rankers take."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcsearch.notes import Notes, notes_to_chords
+
+#: The pitch of a `?`, and of every note of a contour.
+ANY = -1
+
+
+@dataclass(frozen=True, eq=False)
+class Pattern:
+    """One entry a note, with chords flattened upward and rests left out.
+
+    pitch    int16: a MIDI pitch where `octave` is set, else a pitch class; or `ANY`
+    octave   bool: the note's octave is known
+    chord    int32: the note's chord number, from 0, never falling
+    gap      float64: time from the note's chord to the next, rests included, in any one unit;
+             NaN where unknown
+    contour  int8, only for `contour:`: the direction into each note (1, 0 or -1; the first is 0)
+    notes    the notes themselves, where the music came from a file or a piece
+    """
+
+    pitch: np.ndarray
+    octave: np.ndarray
+    chord: np.ndarray
+    gap: np.ndarray
+    contour: np.ndarray | None = None
+    notes: Notes | None = None
+
+    @classmethod
+    def from_notes(cls, notes: Notes) -> Pattern:
+        chord = notes_to_chords(notes)
+        onsets = np.minimum.reduceat(notes.onset, np.flatnonzero(np.diff(chord, prepend=-1)))
+        gap = np.diff(onsets, append=np.nan)[chord]
+        octave = np.ones(len(notes), bool)
+        return cls(notes.pitch.astype(np.int16), octave, chord.astype(np.int32), gap, notes=notes)
+
+    def __len__(self) -> int:
+        return len(self.pitch)

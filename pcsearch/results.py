@@ -1,0 +1,134 @@
+"""What the library hands back: pieces, hits and results."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, overload
+
+#: A hit with this confidence or more is convincing.
+CONVINCING = 0.5
+
+Verdict = Literal["match", "ambiguous", "none", "listing"]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """One stored item.
+
+    `metadata` holds the fields that filters see: always `title` and `kind` (`audio`, `midi` or
+    `score`). `source` says where the notes came from: the file's hash, the reader and its version,
+    the tuning. `path` is empty for notes that were added from memory.
+    """
+
+    id: int
+    path: str
+    metadata: dict[str, Any]
+    source: dict[str, Any]
+    note_count: int
+    seconds: float
+
+    @property
+    def title(self) -> str:
+        return str(self.metadata["title"])
+
+
+@dataclass(frozen=True, slots=True)
+class Occurrence:
+    """Another place in a hit's piece that holds the query. Fields are as in `Hit`."""
+
+    start: float
+    end: float
+    shift: int
+    bar: int | None = None
+    matches: tuple[tuple[int, int], ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    """A piece that a search found, and where.
+
+    `start` and `end` are seconds. `shift` is the semitones up from the query, 0 to 11.
+    `confidence` is from 0 to 1. `matches` pairs query notes with indices into `Index.notes(id)`,
+    both counted from 0.
+    """
+
+    id: int
+    path: str
+    title: str
+    score: float
+    confidence: float
+    shift: int
+    start: float
+    end: float
+    bar: int | None = None
+    matches: tuple[tuple[int, int], ...] = field(default=(), repr=False)
+    occurrences: tuple[Occurrence, ...] = field(default=(), repr=False)
+    metadata: dict[str, Any] = field(default_factory=dict, repr=False, hash=False)
+
+
+@dataclass(frozen=True)
+class Results(Sequence[Hit]):
+    """The hits of one search, best first.
+
+    `ranker` is the one that ran. `cut` says that only some candidates were rescored. `ties` is how
+    many pieces share the first score. `verdict` is `match`; `ambiguous` if many pieces fit;
+    `none` if nothing is convincing; or `listing` if the query had filters and no music.
+    """
+
+    hits: tuple[Hit, ...]
+    ranker: str
+    cut: bool
+    ties: int
+    verdict: Verdict
+
+    @property
+    def convincing(self) -> bool:
+        return self.verdict == "match"
+
+    @property
+    def advice(self) -> str:
+        """What to tell the user about the verdict, or nothing."""
+        if self.verdict == "ambiguous":
+            return "Many pieces fit. More notes, or the rhythm, would help."
+        if self.verdict == "none":
+            return "No convincing match."
+        return "" if self.hits else "No piece fits the filters."
+
+    def to_json(self) -> dict[str, Any]:
+        """The object of `search --json`, of the socket and of HTTP."""
+        hits = [
+            _fields(hit) | {"occurrences": [_fields(other) for other in hit.occurrences]}
+            for hit in self.hits
+        ]
+        return _fields(self) | {"hits": hits, "convincing": self.convincing, "advice": self.advice}
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Results:
+        hits = tuple(
+            _place(Hit, hit, occurrences=tuple(_place(Occurrence, o) for o in hit["occurrences"]))
+            for hit in data["hits"]
+        )
+        return cls(hits, data["ranker"], data["cut"], data["ties"], data["verdict"])
+
+    @overload
+    def __getitem__(self, which: int) -> Hit: ...
+    @overload
+    def __getitem__(self, which: slice) -> tuple[Hit, ...]: ...
+    def __getitem__(self, which: int | slice) -> Hit | tuple[Hit, ...]:
+        return self.hits[which]
+
+    def __iter__(self) -> Iterator[Hit]:
+        return iter(self.hits)
+
+    def __len__(self) -> int:
+        return len(self.hits)
+
+
+def _fields(item: Any) -> dict[str, Any]:
+    return {column.name: getattr(item, column.name) for column in fields(item)}
+
+
+def _place(kind: Any, data: dict[str, Any], **parsed: Any) -> Any:
+    known = {column.name: data[column.name] for column in fields(kind)}
+    return kind(**known | {"matches": tuple(map(tuple, data["matches"]))} | parsed)
