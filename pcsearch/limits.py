@@ -15,3 +15,4 @@ CATALOGUE_BYTES = 256 * 2**20
 UNFOLDED_BARS = 200_000
 #: How often one passage may be played in a row.
 REPEAT_TIMES = 1000
+AUDIO_SECONDS = 24 * 3600
