@@ -1,0 +1,1 @@
+"""numba kernels: arrays in, arrays out. Importing any module here loads numba."""

@@ -1,0 +1,58 @@
+"""How kernels are compiled, and how they reach the store's arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from numba import njit, types
+from numba.core import event
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from pcsearch import compiling
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile on first use, to run without the GIL. Cached, if any cache folder is writable."""
+    compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:
+        return compiled
+    return compiled
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A step of a kernel. It allocates nothing, so it needs no reference counting."""
+    options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+    return njit(forceinline=True, error_model="numpy", **options)(function)
+
+
+@intrinsic
+def array_at(_: Any, address: Any, length: Any, dtype: Any) -> Any:
+    """The array of `length` items at a memory address, which the caller keeps alive.
+
+    A table of addresses lets one call run over pieces that lie in different LMDB values.
+    """
+    kind = types.Array(dtype.instance_type, 1, "C")
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(kind)(context, builder)
+        size = context.get_constant(types.intp, kind.dtype.bitwidth // 8)
+        data = builder.inttoptr(args[0], array.data.type)
+        populate_array(array, data, [args[1]], [size], size, meminfo=None)
+        return array._getvalue()
+
+    return kind(types.int64, types.intp, dtype), emit
+
+
+class _Announcer(event.Listener):
+    def on_start(self, _: event.Event) -> None:
+        compiling.announce()
+
+    def on_end(self, _: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())
