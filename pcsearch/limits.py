@@ -16,3 +16,5 @@ UNFOLDED_BARS = 200_000
 #: How often one passage may be played in a row.
 REPEAT_TIMES = 1000
 AUDIO_SECONDS = 24 * 3600
+QUERY_TERMS = 2_000
+FILTER_CHARACTERS = 5_000
