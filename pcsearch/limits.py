@@ -18,3 +18,5 @@ REPEAT_TIMES = 1000
 AUDIO_SECONDS = 24 * 3600
 QUERY_TERMS = 2_000
 FILTER_CHARACTERS = 5_000
+#: Notes of all the tunes of one file, with their repeats written out.
+FILE_NOTES = 10_000_000
