@@ -1,0 +1,94 @@
+"""ABC 2.1. Each tune of a file is a piece; chord symbols and ornament signs are not played."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from pcsearch import limits
+from pcsearch.errors import ReadError
+from pcsearch.notes import Notes
+from pcsearch.readers.abc.tune import FIELD, Tune
+from pcsearch.readers.files import read_text, text_to_lines
+from pcsearch.readers.headers import to_reading
+from pcsearch.readers.reading import Reading
+
+_Lines = list[tuple[int, str]]
+_FILE_HEADER_LINES = 100
+
+
+def read(path: Path) -> list[Reading]:
+    return text_to_readings(read_text(path, limits.TEXT_BYTES))
+
+
+def text_to_notes(text: str) -> Notes:
+    """A fragment, which needs no header: by default the key is C and the unit an eighth.
+
+    >>> text_to_notes("[K:D] A2 FA").pitch
+    array([69, 66, 69], dtype=uint8)
+    """
+    tune = Tune()
+    for line in text_to_lines(text):
+        tune.read_line(line.strip(), strict=True)
+    if not _has_notes(tune):
+        raise ReadError("This ABC has no notes. On one line, a key goes in brackets: [K:D] A2 FA")
+    return tune.to_notes()
+
+
+def text_to_readings(text: str) -> list[Reading]:
+    """The tunes of a file. Those with no notes, such as entries of an index, are passed over."""
+    shared, tunes = _split_tunes(text)
+    readings = []
+    count = 0
+    for lines in tunes:
+        tune = Tune()
+        inherited: dict[str, str] = {}
+        number = 0
+        try:
+            for number, line in shared:  # noqa: B007 (the message below needs the number)
+                tune.read_line(line)
+            inherited, tune.header = tune.header, {}
+            for number, line in lines:  # noqa: B007
+                tune.read_line(line)
+            if not _has_notes(tune):
+                continue
+            number = lines[0][0]
+            notes = tune.to_notes()
+        except ReadError as error:
+            raise ReadError(f"Line {number}: {error}") from None
+        if (count := count + len(notes)) > limits.FILE_NOTES:
+            raise ReadError(f"The tunes pass the limit of {limits.FILE_NOTES:,} notes in a file.")
+        readings.append(to_reading(notes, "abc", inherited | tune.header))
+    if not readings:
+        raise ReadError(
+            "The file has no ABC tune with notes. A tune has X:, T: and K:, then music."
+        )
+    return readings
+
+
+def _has_notes(tune: Tune) -> bool:
+    return any(bar.notes for voice in tune.voices.values() for bar in voice.bars)
+
+
+def _split_tunes(text: str) -> tuple[_Lines, list[_Lines]]:
+    """The file's header and each tune. Where `X:` is left out, `T:` after a gap starts a tune."""
+    lines = [line.strip().lstrip("\ufeff") for line in text_to_lines(text)]
+    numbered = any(re.match(r"X\s?:", line) for line in lines)
+    blocks: list[_Lines] = [[]] if numbered else [[], []]
+    keyed = False
+    for number, line in enumerate(lines, 1):
+        if re.match(r"X\s?:", line) or (
+            keyed and not numbered and line.startswith("T:") and not lines[number - 2]
+        ):
+            blocks.append([])
+            keyed = False
+        keyed |= line.startswith("K:")
+        blocks[-1].append((number, line))
+    if any(line.startswith("K:") for _, line in blocks[0]) and any("|" in t for _, t in blocks[0]):
+        return [], blocks
+    shared = [
+        (number, line)
+        for number, line in blocks[0]
+        if line.startswith(("%%propagate", "%%MIDI")) or (FIELD.match(line) and line[0] not in "KT")
+    ]
+    return shared[:_FILE_HEADER_LINES], blocks[1:]

@@ -1,0 +1,185 @@
+"""One voice of an ABC tune, built up as its notes and bar lines are met."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from dataclasses import dataclass, field
+
+from pcsearch.errors import ReadError
+from pcsearch.readers.abc.fields import ACCIDENTALS
+from pcsearch.readers.notation import Bar, Note, digits_to_ending, fifths_to_key, letter_to_pitch
+
+_NOISE = 1e-6
+
+
+@dataclass
+class Voice:
+    part: int = 0
+    key: dict[str, int] = field(default_factory=lambda: fifths_to_key(0))
+    meter: tuple[int, int] | None = None
+    unit: float = 0.5
+    #: How far an accidental reaches in its bar: to the "pitch" in any octave, its "octave", "not".
+    propagate: str = "pitch"
+    #: Semitones from written to sounding, by what asked for them.
+    shifts: dict[str, int] = field(default_factory=dict)
+    drums: bool = False
+    bars: list[Bar] = field(default_factory=lambda: [Bar(1)])
+    now: float = 0
+    accidentals: dict[int, int] = field(default_factory=dict)
+    #: The last note, chord or rest: each note with its pitch before accidentals, and the length.
+    last: list[tuple[int, Note]] = field(default_factory=list)
+    last_length: float = 0
+    broken: float = 1
+    tuplet: float = 1
+    tuplet_left: int = 0
+    graces: int = 0
+    #: The notes of the chord that is being read, and the length of its first.
+    chord: list[tuple[int, Note]] | None = None
+    chord_length: float = 0
+    in_grace: bool = False
+
+    def fork(self, part: int) -> Voice:
+        """A new voice with the settings of this one."""
+        settings = (self.key, self.meter, self.unit, self.propagate, dict(self.shifts))
+        return Voice(part, *settings)
+
+    @property
+    def bar_length(self) -> float:
+        return 4 * self.meter[0] / self.meter[1] if self.meter else 0
+
+    def add_note(self, accidental: str, letter: str, octaves: str, units: float) -> None:
+        octave = 4 + letter.islower() + octaves.count("'") - octaves.count(",")
+        natural = letter_to_pitch(letter.upper(), octave)
+        reach = natural if self.propagate == "octave" else natural % 12
+        if accidental and self.propagate != "not":
+            self.accidentals[reach] = ACCIDENTALS[accidental]
+        alter = ACCIDENTALS.get(accidental, self.accidentals.get(reach, self.key[letter.upper()]))
+        pitch = natural + alter + sum(self.shifts.values())
+        for before, held in () if accidental else self.last[:16]:
+            if held.tied and before == natural:  # a tie carries its accidental over the bar line
+                pitch = held.pitch
+        note = Note(self.now, units * self.unit, pitch, self.part)
+        if not self.drums:
+            self.bars[-1].notes.append(note)
+        if self.in_grace:
+            self.graces += not self.chord
+            note.length, note.grace = 0, self.graces
+        if self.chord is not None:
+            self.chord_length = self.chord_length if self.chord else note.length
+            self.chord.append((natural, note))
+        elif not self.in_grace:
+            self.advance([(natural, note)], note.length)
+
+    def close_chord(self, units: float) -> None:
+        chord, self.chord = self.chord, None
+        if chord and not self.in_grace:
+            self.advance(chord, self.chord_length, units)
+
+    def advance(self, notes: list[tuple[int, Note]], length: float, scale: float = 1) -> None:
+        """Move past a note, a chord or a rest."""
+        scale *= self.broken * (self.tuplet if self.tuplet_left > 0 else 1)
+        for _, note in notes:
+            note.length *= scale
+        self.last, self.last_length = notes, length * scale
+        self.now += self.last_length
+        self.broken, self.graces, self.tuplet_left = 1, 0, self.tuplet_left - 1
+
+    def tie(self) -> None:
+        for _, note in self.chord[-1:] if self.chord else () if self.in_grace else self.last:
+            note.tied = True
+
+    def break_rhythm(self, signs: str) -> None:
+        short = 0.5 ** len(signs)
+        before, self.broken = (2 - short, short) if signs[0] == ">" else (short, 2 - short)
+        if self.now:
+            self.now += self.last_length * (before - 1)
+            self.last_length *= before
+            for _, note in self.last:
+                note.length *= before
+
+    def start_tuplet(self, text: str) -> None:
+        count, time, span = (int(number or 0) for number in [*text.split(":"), "", ""][:3])
+        if not count:
+            raise ReadError(f"({text} is not a tuplet.")
+        compound = self.meter and self.meter[0] in (6, 9, 12)
+        time = time or (3 if count in (2, 4, 8) or (compound and count not in (3, 6)) else 2)
+        self.tuplet, self.tuplet_left = time / count, span or count
+
+    def rest_bars(self, count: int) -> None:
+        self.advance([], count * (self.bar_length or 4))
+
+    def overlay(self) -> None:
+        self.bars[-1].length = max(self.bars[-1].length, self.now)
+        self.now, self.last = 0, []
+
+    def split(self) -> Bar:
+        """The bar that starts now, as a continuation of the last."""
+        bar = self.bars[-1]
+        bar.length, self.now = max(bar.length, self.now), 0
+        if bar.length:
+            self.bars.append(Bar(bar.number, bar.beat + bar.length, ending=bar.ending))
+        return self.bars[-1]
+
+    def bar_line(self, line: str, ending: str) -> None:
+        self.close_chord(1)
+        self.accidentals, self.in_grace = {}, False
+        before, bar = self.bars[-1], self.split()
+        if bar is not before:
+            self._number(before, bar, plain=line == "|" and not ending)
+        if line.startswith(":") and line != ":" and len(self.bars) > 1:
+            self.bars[-2].times = 2 if line == "::" else len(line) - len(line.lstrip(":")) + 1
+        bar.opens |= line.endswith(":") and line != ":"
+        if ending:
+            if 1 in digits_to_ending(ending):
+                self._close_last_ending()
+            bar.ending = digits_to_ending(ending)
+        elif line not in ("|", ":"):
+            bar.ending = frozenset()
+
+    def _number(self, before: Bar, bar: Bar, *, plain: bool) -> None:
+        """An upbeat is bar 0, and a repeat sign inside a bar does not start another."""
+        short = bar.beat < self.bar_length - _NOISE
+        if short and len(self.bars) == 2:
+            before.number = 0
+        elif short and not plain and not before.ending:
+            return
+        elif before.beat and bar.beat > self.bar_length + _NOISE:
+            before.number, before.beat = before.number + 1, 0  # the short bar was never completed
+        whole = round(before.length / self.bar_length) if self.bar_length else 1
+        bar.number, bar.beat = before.number + (1 if before.notes else max(1, whole)), 0
+
+    def _close_last_ending(self) -> None:
+        """A last ending that no double bar closed is taken to be one bar long."""
+        at = len(self.bars) - 2
+        while at > 0 and self.bars[at].ending and self.bars[at].ending == self.bars[at - 1].ending:
+            self.bars[at].ending = frozenset()
+            at -= 1
+
+    def sign(self, name: str) -> None:
+        """A sign that ends a bar may be written just after its bar line."""
+        ends = name not in ("segno", "coda") and not self.now and len(self.bars) > 1
+        bar = self.bars[-2 if ends else -1]
+        bar.signs |= {name}
+
+    def set_clef(self, text: str) -> None:
+        """What `K:` and `V:` say about how the voice sounds."""
+        text = re.sub(r'"[^"]*"', "", text)
+        if found := re.search(r"\b(?:transpose|t)=([-+]?\d{1,2})", text):
+            self.shifts["transpose"] = int(found[1])
+        if found := re.search(r"\boctave=([-+]?\d)", text):
+            self.shifts["octave"] = 12 * int(found[1])
+        if found := re.search(r"\b(treble|bass|alto|tenor|perc|clef=[GFC])\d?([-+]8)?", text):
+            self.shifts["clef"] = {None: 0, "+8": 12, "-8": -12}[found[2]]
+            self.drums = found[1] == "perc"
+
+    def copy_repeats(self, leader: Voice) -> None:
+        """Repeat signs that only the first voice has hold for the others."""
+        if len(self.bars) == len(leader.bars) and not any(bar.times for bar in self.bars):
+            self.bars = [
+                dataclasses.replace(bar, opens=to.opens, times=to.times, ending=to.ending)
+                for bar, to in zip(self.bars, leader.bars, strict=True)
+            ]
+        for bar, to in zip(self.bars, leader.bars, strict=False):
+            bar.signs |= to.signs
+            bar.section = to.section
