@@ -1,0 +1,24 @@
+"""The query language: text to `Query`. docs/queries.md is the reference."""
+
+from pcsearch.query.highlight import TOKEN_KINDS, tokens
+from pcsearch.query.options import FORMS, OPTIONS, RANKERS, Option
+from pcsearch.query.parser import parse
+from pcsearch.query.pattern import ANY, Pattern
+from pcsearch.query.query import Filter, Query, Range
+from pcsearch.query.syntax import quote
+
+__all__ = [
+    "ANY",
+    "FORMS",
+    "OPTIONS",
+    "RANKERS",
+    "TOKEN_KINDS",
+    "Filter",
+    "Option",
+    "Pattern",
+    "Query",
+    "Range",
+    "parse",
+    "quote",
+    "tokens",
+]

@@ -1,0 +1,129 @@
+"""Filters applied to the pieces of a store."""
+
+from __future__ import annotations
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pcsearch.errors import QueryError
+from pcsearch.query.matching import fold, matcher, text_to_number, text_to_words
+from pcsearch.query.options import FORMS, OPTIONS, did_you_mean
+from pcsearch.query.query import Filter, Query, Range
+from pcsearch.query.syntax import shown
+from pcsearch.results import Piece
+
+#: Every piece has these, so even an empty store knows them.
+_ALWAYS = ("id", "kind", "path", "title")
+
+
+class Fields:
+    """The fields of some pieces, each indexed when first used. Build one for each store state."""
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self._pieces = pieces
+        self._indexed: dict[str, _Field] = {}
+
+    def select(self, query: Query) -> np.ndarray:
+        """A mask of the pieces, in their order, that pass all of the query's filters."""
+        mask = np.ones(len(self._pieces), bool)
+        for wanted in query.filters:
+            if _key(wanted.field) not in self._spellings:
+                raise QueryError(self._unknown(wanted), query.text, wanted.start, wanted.end)
+            mask &= self._field(wanted.field).mask(wanted.values) != wanted.negated
+        return mask
+
+    def names(self) -> list[str]:
+        """The fields that can be filtered on, sorted."""
+        return sorted(min(spellings) for spellings in self._spellings.values())
+
+    def values(self, field: str, prefix: str = "") -> list[str]:
+        """A field's values in which some word starts with `prefix`, commonest first."""
+        return self._field(field).complete(prefix) if _key(field) in self._spellings else []
+
+    @functools.cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for name in sorted(set(_ALWAYS).union(*(piece.metadata for piece in self._pieces))):
+            spellings.setdefault(_key(name), []).append(name)
+        return spellings
+
+    def _field(self, name: str) -> _Field:
+        key = _key(name)
+        if key not in self._indexed:
+            if key in ("id", "path"):
+                cells = [getattr(piece, key) for piece in self._pieces]
+            else:
+                names = self._spellings[key]
+                cells = [[piece.metadata.get(name) for name in names] for piece in self._pieces]
+            self._indexed[key] = _Field(cells, is_path=key == "path")
+        return self._indexed[key]
+
+    def _unknown(self, wanted: Filter) -> str:
+        name = wanted.field.lower()
+        names = [shown(known)[1:-1] for known in self.names()]
+        if name in OPTIONS:
+            advice = f" For the option, write {name}={OPTIONS[name].values[0]}."
+        else:
+            listed = ", ".join(names[:20]) + (" and others" if names[20:] else "")
+            advice = did_you_mean(name, [*names, *FORMS], "{}:") or f" The fields are {listed}."
+        return f"No piece has the field {shown(wanted.field)}.{advice}"
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\s_-]+", "_", fold(name).strip())
+
+
+def _texts(cell: Any) -> list[str]:
+    """A cell's values as text. A list is several values, and a blank is none."""
+    if isinstance(cell, list | tuple):
+        return [text for item in cell for text in _texts(item)]
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    return [] if cell is None or cell == "" else [str(cell)]
+
+
+class _Field:
+    """One field's distinct values. Piece `owners[i]` has the value `distinct[codes[i]]`."""
+
+    def __init__(self, cells: list[Any], *, is_path: bool) -> None:
+        seen: dict[str, int] = {}
+        pairs = [
+            (owner, seen.setdefault(text, len(seen)))
+            for owner, cell in enumerate(cells)
+            for text in _texts(cell)
+        ]
+        self.owners, self.codes = np.array(pairs, np.intp).reshape(-1, 2).T
+        self.distinct, self.count, self.is_path = list(seen), len(cells), is_path
+        self.forms: dict[Callable[[str], Any], list[Any]] = {}
+        self.mask = functools.lru_cache(maxsize=64)(self._mask)
+
+    def _in_form(self, form: Callable[[str], Any]) -> list[Any]:
+        if form not in self.forms:
+            self.forms[form] = list(map(form, self.distinct))
+        return self.forms[form]
+
+    def _mask(self, values: tuple[str | Range, ...]) -> np.ndarray:
+        fits = np.zeros(len(self.distinct), bool)
+        for value in set(values):
+            if isinstance(value, Range):
+                numbers = np.array(self._in_form(text_to_number), float)
+                fits |= (numbers >= value.least) & (numbers <= value.greatest)
+            else:
+                form, test = matcher(value, self.is_path)
+                fits |= np.fromiter(map(bool, map(test, self._in_form(form))), bool, len(fits))
+        mask = np.zeros(self.count, bool)
+        mask[self.owners[fits[self.codes]]] = True
+        return mask
+
+    @functools.cached_property
+    def _commonest(self) -> list[int]:
+        counts = np.bincount(self.codes).tolist()
+        return sorted(range(len(counts)), key=lambda code: (-counts[code], self.distinct[code]))
+
+    def complete(self, prefix: str) -> list[str]:
+        start, words = text_to_words(prefix).rstrip(), self._in_form(text_to_words)
+        return [self.distinct[code] for code in self._commonest if start in words[code]]

@@ -1,0 +1,78 @@
+"""When a filter's text fits a field's text."""
+
+from __future__ import annotations
+
+import fnmatch
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+
+#: Letters that Unicode does not take apart into a plain letter and an accent.
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+    | {"♯": "#", "♭": "b", "\\": "/"}
+    | dict.fromkeys(map(chr, range(0x300, 0x370)), "")
+)
+# Chinese and Japanese put no spaces between words, so each character counts as one.
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
+# Vowel signs of Indic scripts and Thai, which \w leaves out.
+_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0eff])"
+_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+#?|\d+(?:\.\d+)?")
+_WORD_OR_WILDCARD = re.compile(rf"{_WORD.pattern}|[*?]")
+_LEADING_ZEROS = re.compile(r" 0+(?=\d)")
+_NUMBER = re.compile(r"(?:^-)?\d+(?:\.\d+)?")
+
+
+def fold(text: str) -> str:
+    """Drop case and accents, and make both path separators `/`."""
+    if text.isascii():
+        return text.lower().replace("\\", "/")
+    plain = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
+    return unicodedata.normalize("NFC", plain)
+
+
+def text_to_words(text: str) -> str:
+    """Folded words, each with a space on both sides. Text with no word stays as it is, folded."""
+    folded = fold(text)
+    return _LEADING_ZEROS.sub(" ", f" {' '.join(_WORD.findall(folded)) or folded.strip()} ")
+
+
+def text_to_path(text: str) -> str:
+    """Folded folders and name, each with `/` on both sides."""
+    return f"/{fold(text).strip('/')}/"
+
+
+def text_to_number(text: str) -> float:
+    """The first number, such as the year of a date, or NaN."""
+    found = _NUMBER.search(text)
+    return float(found[0]) if found else math.nan
+
+
+def matcher(value: str, is_path: bool) -> tuple[Callable[[str], str], Callable[[str], object]]:
+    """The form that a field's text must be put in for this value, and a test of that form."""
+    # A ? that ends a word is punctuation, as in a title that asks something.
+    wild = "*" in value or bool(re.search(r"\?" if is_path else r"\?\w", value))
+    if is_path and (wild or re.search(r"[/\\]", value)):
+        form, wanted = text_to_path, text_to_path(value)
+    elif wild:
+        form, wanted = text_to_words, _glob_words(value)
+    else:
+        form, wanted = text_to_words, text_to_words(value)
+    if not wild:
+        return form, lambda text: wanted in text
+    if not wanted.strip("* "):
+        return form, lambda text: True
+    # fnmatch never backtracks into a star. Brackets are common in titles, so they stay literal.
+    return form, re.compile(fnmatch.translate(f"*{wanted}*".replace("[", "[[]"))).match
+
+
+def _glob_words(value: str) -> str:
+    """As `text_to_words`, but a wildcard stays joined to whatever it touched."""
+    folded = re.sub(r"(?<!\?)\?++(?![\w*])", " ", fold(value))
+    glob, end, was_wild = "", -1, False
+    for found in _WORD_OR_WILDCARD.finditer(folded):
+        wild = found[0] in "*?"
+        glob += found[0] if found.start() == end and (wild or was_wild) else f" {found[0]}"
+        end, was_wild = found.end(), wild
+    return _LEADING_ZEROS.sub(" ", f"{glob} ")

@@ -1,0 +1,137 @@
+"""One typed word to its pitches: letter names, solfège syllables or scale degrees."""
+
+from __future__ import annotations
+
+import functools
+import re
+
+from pcsearch.notes.names import ACCIDENTAL, LETTERS, accidental_to_semitones, name_to_pitch
+from pcsearch.query.music import Pitches, Speller
+from pcsearch.query.options import FORMS, OPTIONS
+from pcsearch.query.pattern import ANY
+from pcsearch.query.syntax import shown
+
+_SIGNS = {"flat": "♭", "sharp": "♯", "natural": "♮"}
+_SIGN_WORD = re.compile(r"[-\s]?(flat|sharp|natural)", re.IGNORECASE | re.ASCII)
+_NAME = re.compile(rf"[A-Ga-g]{ACCIDENTAL}(?:-1|[0-9])?")
+#: Notes run together. Here a B is always a note; flats are marked ♭ beforehand.
+_IN_RUN = re.compile(r"[A-Ga-g](?:[#♯]{1,2}|♭{1,2}|[𝄪𝄫♮])?[0-9]?|\?")
+
+_SYLLABLES = {"do": 0, "re": 2, "mi": 4, "fa": 5, "sol": 7, "la": 9, "si": 11, "ti": 11}
+_SYLLABLES |= {"ut": 0, "doh": 0, "dó": 0, "ré": 2, "ray": 2, "fá": 5, "fah": 5, "so": 7}
+_SYLLABLES |= {"soh": 7, "lá": 9, "lah": 9, "di": 1, "ri": 3, "fi": 6, "li": 10}
+_SYLLABLES |= {"ra": 1, "me": 3, "se": 6, "le": 8, "te": 10}
+_MARKS = r"(['’′]*|_*)"
+_SYLLABLE = re.compile(rf"({'|'.join(_SYLLABLES)})({ACCIDENTAL})(?:([0-9])|{_MARKS})")
+_DEGREE = re.compile(rf"({ACCIDENTAL})([1-9]){_MARKS}")
+_DEGREE_THEN_SIGN = re.compile(rf"([1-9])({ACCIDENTAL}){_MARKS}")
+_SCALE = tuple(LETTERS.values())
+_MIDDLE_C = 60
+
+
+def _plain_signs(word: str) -> str:
+    word = word.replace("\ufe0f", "").replace("\ufe0e", "").replace("＃", "#").replace("\xa0", " ")
+    return _SIGN_WORD.sub(lambda found: _SIGNS[found[1].lower()], word)
+
+
+def spell_letters(word: str) -> Pitches:
+    """`F#4`, `E flat`, or notes run together, such as `CDEFG`."""
+    plain = _plain_signs(word)
+    if _NAME.fullmatch(plain):
+        return (name_to_pitch(plain),)
+    # Where notes are capitals and some b follows one, case tells flats from Bs.
+    cased = re.search("[A-G]b", plain) and not re.search("[ac-g]", plain)
+    if cased:
+        plain = re.sub("(?<=[A-G])bb?", lambda found: "♭" * len(found[0]), plain)
+    names = _IN_RUN.findall(plain)
+    if not names or "".join(names) != plain:
+        raise ValueError(f"{shown(word)} is not a note. {_advice(word)}")
+    if not cased and re.search("[A-Ga-g][bB]", plain):
+        raise ValueError(
+            f"In {shown(word)}, a B could be a note or a flat. Put spaces between the notes."
+        )
+    return tuple((ANY, False) if name == "?" else name_to_pitch(name) for name in names)
+
+
+def _advice(word: str) -> str:
+    lower = word.lower()
+    rule = "Notes are A to G, with # or b."
+    if re.fullmatch(r"h[#b♯♭]?\d?", lower):
+        return f"{rule} In German spelling, H is B."
+    if re.fullmatch(r"(?:[a-h]is|[b-h]es|[ae]s)\d?", lower):
+        return f"{rule} In German spelling, Fis is F# and Es is Eb."
+    if re.fullmatch(r"[a-g][#b♯♭]?\d\d+", lower):
+        return "Octaves go from -1 to 9, and a length follows a colon, as in C4:2."
+    if _SYLLABLE.fullmatch(lower):
+        return 'For syllables, write solfege:"do re mi".'
+    if lower in OPTIONS:
+        return f"For the option, write {lower}={OPTIONS[lower].values[0]}."
+    if lower in FORMS:
+        return f"Write {lower}:{FORMS[lower][0]}."
+    if re.fullmatch(r"[+−]?\d+", lower):
+        return 'For numbers, write degrees:"1 2 3" or intervals:"+2 +2".'
+    if re.search(r"\w\.[a-z]\w{1,7}\W?$", lower):
+        return 'To search with a file, write file:"its path".'
+    if re.search(r"[^\W\d]{3}", lower):
+        return f'{rule} To look for words, quote them in a filter, as in title:"cello suite".'
+    return f"{rule} An octave and a length may follow, as in F#4:1/2."
+
+
+def _place(semitones: int, marks: str, marked: bool) -> tuple[int, bool]:
+    """Once any note of a tune has an octave mark, those without lie in the middle octave."""
+    if not marked:
+        return semitones % 12, False
+    pitch = _MIDDLE_C + semitones + 12 * (-len(marks) if "_" in marks else len(marks))
+    if not 0 <= pitch <= 127:
+        raise ValueError("This note is too high or too low. Use fewer octave marks.")
+    return pitch, True
+
+
+def _has_marks(text: str) -> bool:
+    return any(mark in text for mark in "'’′_")
+
+
+def solfege_speller(text: str) -> Speller:
+    """Beside ti, si is a raised sol; otherwise it is the seventh."""
+    return _solfege(_has_marks(text), bool(re.search(r"\bti", text, re.IGNORECASE)))
+
+
+@functools.cache
+def _solfege(marked: bool, has_ti: bool) -> Speller:
+    def spell(word: str) -> Pitches:
+        found = _SYLLABLE.fullmatch(_plain_signs(word).lower().replace("e\u0301", "é"))
+        if not found:
+            raise ValueError(
+                f"{shown(word)} is not a syllable. Use do re mi fa sol la ti (or si), with # or b."
+            )
+        syllable, accidental, octave, marks = found.groups()
+        semitones = 8 if syllable == "si" and has_ti else _SYLLABLES[syllable]
+        semitones += accidental_to_semitones(accidental)
+        if octave:
+            return (_place(semitones + 12 * (int(octave) - 4), "", True),)
+        return (_place(semitones, marks, marked),)
+
+    return spell
+
+
+def degree_speller(text: str) -> Speller:
+    return _degrees(_has_marks(text))
+
+
+@functools.cache
+def _degrees(marked: bool) -> Speller:
+    def spell(word: str) -> Pitches:
+        plain = _plain_signs(word)
+        if found := _DEGREE_THEN_SIGN.fullmatch(plain):
+            plain = found[2] + found[1] + found[3]
+        degrees = _DEGREE.findall(plain)
+        if not degrees or "".join(map("".join, degrees)) != plain:
+            raise ValueError(f"{shown(word)} is not a degree. Use 1 to 9, as in 1 b3 #4 5.")
+        pitches = []
+        for accidental, degree, marks in degrees:
+            octave, step = divmod(int(degree) - 1, 7)
+            semitones = 12 * octave + _SCALE[step] + accidental_to_semitones(accidental)
+            pitches.append(_place(semitones, marks, marked))
+        return tuple(pitches)
+
+    return spell
