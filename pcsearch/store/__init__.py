@@ -1,0 +1,8 @@
+"""The store: one LMDB environment that holds pieces, and what is derived from them."""
+
+from pcsearch.store.segments import Prepared, prepare
+from pcsearch.store.snapshot import Snapshot
+from pcsearch.store.store import Store
+from pcsearch.store.writer import Writer
+
+__all__ = ["Prepared", "Snapshot", "Store", "Writer", "prepare"]

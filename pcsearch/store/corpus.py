@@ -1,0 +1,102 @@
+"""The live pieces of one state of a store, laid out for the kernels."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pcsearch.store import segments
+from pcsearch.store.snapshot import Snapshot
+from pcsearch.threads import run_all
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """`owner` gives each cell's row in the corpus, or -1 if its piece is dead."""
+
+    columns: segments.Columns
+    owner: np.ndarray
+    has_dead: bool
+
+
+class Corpus:
+    """Arrays with a *row* for each live piece. Rows are in the order that breaks ties: by a hash
+    of the notes, then by path, so that the order of adding never shows.
+
+    `address[column][row]` is where a piece's notes start in memory. LMDB never moves the pages of
+    a state, so the addresses hold inside any transaction of that same state, and only there.
+    """
+
+    def __init__(self, snapshot: Snapshot, earlier: Corpus | None = None) -> None:
+        self.version = snapshot.transaction.id()
+        listed = snapshot.state["segments"]
+        self._verified = {tuple(segment["checksums"].values()) for segment in listed}
+        known = earlier._verified if earlier else set()
+        loaded = [snapshot.columns(segment, verify=False) for segment in listed]
+        run_all(
+            lambda pair: snapshot.verify(*pair),
+            [
+                pair
+                for pair in zip(listed, loaded, strict=True)
+                if tuple(pair[0]["checksums"].values()) not in known
+            ],
+        )
+
+        def joined(make: Any, dtype: Any = np.int64) -> np.ndarray:
+            parts = [make(segment, c) for segment, c in zip(listed, loaded, strict=True)]
+            return np.concatenate([np.zeros(0, dtype), *parts], dtype=dtype)
+
+        pieces = joined(lambda _, c: c["pieces"], segments.PIECE_ROW)
+        live = joined(lambda s, c: ~np.isin(c["pieces"]["id"], s["dead"]), bool)
+        order = _tie_order(snapshot, pieces, np.flatnonzero(live))
+        self.id, self.digest = pieces["id"][order], pieces["digest"][order]
+        self.length = pieces["length"][order].astype(np.int64)
+        self.chords = pieces["chords"][order].astype(np.int64)
+        self.counts = pieces["counts"][order].astype(np.int32)
+        self.first_cell = joined(lambda _, c: _starts(segments.cells_of(_lengths(c))) + 2)[order]
+        self.address = {
+            name: joined(
+                lambda _, c, n=name: c[n].ctypes.data + c[n].itemsize * _starts(_lengths(c))
+            )[order]
+            for name in segments.NOTE_COLUMNS
+        }
+        rows = np.full(len(pieces), -1, np.int32)
+        rows[order] = np.arange(len(order))
+        self.segments, start = [], 0
+        for segment, columns in zip(listed, loaded, strict=True):
+            cells = segments.cells_of(_lengths(columns))
+            owner = np.repeat(rows[start : start + len(cells)], cells)
+            self.segments.append(Segment(columns, owner, bool(segment["dead"])))
+            start += len(cells)
+
+    def __len__(self) -> int:
+        return len(self.id)
+
+    @functools.cached_property
+    def note_count(self) -> int:
+        return int(self.length.sum())
+
+
+def _lengths(columns: segments.Columns) -> np.ndarray:
+    return columns["pieces"]["length"].astype(np.int64)
+
+
+def _starts(sizes: np.ndarray) -> np.ndarray:
+    return np.cumsum(sizes) - sizes
+
+
+def _tie_order(snapshot: Snapshot, pieces: np.ndarray, live: np.ndarray) -> np.ndarray:
+    order = live[np.argsort(pieces["digest"][live])]
+    digests = pieces["digest"][order]
+    alike = np.flatnonzero(digests[1:] == digests[:-1])
+    twins = np.union1d(alike, alike + 1)
+
+    def name(place: int) -> tuple[int, str, str, int]:
+        piece = snapshot.piece(pieces["id"][place])
+        return pieces["digest"][place], piece.path, piece.title, piece.id
+
+    order[twins] = sorted(order[twins], key=name)
+    return order

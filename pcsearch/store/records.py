@@ -1,0 +1,118 @@
+"""The keys and values of a store. docs/store.md describes them for other programs."""
+
+from __future__ import annotations
+
+import zlib
+from typing import Any
+
+import msgpack
+import numpy as np
+import xxhash
+
+from pcsearch.errors import ReadError
+from pcsearch.notes import Notes
+from pcsearch.notes.standardise import seconds_to_milliseconds
+from pcsearch.results import Piece
+
+STATE = b"state"
+PIECE, NOTES, FIND, SEGMENT, SETTING = b"piece/", b"notes/", b"find/", b"segment/", b"setting/"
+
+EMPTY_STATE = {
+    "next_id": 1,
+    "next_segment": 1,
+    "pieces": 0,
+    "notes": 0,
+    "milliseconds": 0,
+    "segments": [],
+}
+
+#: What a piece can be looked up by: its path, and these entries of its source.
+FINDABLE = ("hash", "sound_hash")
+
+_TYPES = {
+    "pitch": "u1",
+    "onset": "<i4",
+    "duration": "<i4",
+    "velocity": "u1",
+    "part": "<u2",
+    "bar": "<i4",
+    "beat": "<f4",
+    "confidence": "<f4",
+}
+
+
+class ChecksumError(Exception):
+    """A value is missing, or is not what was written."""
+
+
+def numbered(prefix: bytes, number: int) -> bytes:
+    return prefix + number.to_bytes(8, "big")
+
+
+def find_prefix(field: str, value: str) -> bytes:
+    return FIND + xxhash.xxh3_128_digest(f"{field}={value}".encode(errors="surrogatepass"))
+
+
+def find_keys(piece: Piece) -> list[bytes]:
+    values = {"path": piece.path} | {field: piece.source.get(field) for field in FINDABLE}
+    return [numbered(find_prefix(f, value), piece.id) for f, value in values.items() if value]
+
+
+def checksum(data: Any) -> int:
+    return xxhash.xxh3_64_intdigest(data)
+
+
+def seal(key: bytes, value: Any) -> bytes:
+    """msgpack, after a checksum that covers the key too."""
+    try:
+        # A file name that is not valid Unicode reaches Python with lone surrogates in it.
+        body = msgpack.packb(value, unicode_errors="surrogatepass", default=_plain)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise ReadError(f"Metadata must be text, numbers or lists of them: {error}") from None
+    return xxhash.xxh3_64_digest(body, checksum(key)) + body
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.generic):
+        return value.item()
+    raise TypeError(f"{value!r:.60} is not.")
+
+
+def unseal(key: bytes, sealed: memoryview | bytes | None) -> Any:
+    if sealed is None or sealed[:8] != xxhash.xxh3_64_digest(sealed[8:], checksum(key)):
+        raise ChecksumError
+    return msgpack.unpackb(sealed[8:], unicode_errors="surrogatepass", strict_map_key=False)
+
+
+def piece_to_record(piece: Piece) -> dict[str, Any]:
+    return {name: value for name, value in vars(piece).items() if name != "id"}
+
+
+def notes_to_record(notes: Notes) -> dict[str, Any]:
+    """Times become milliseconds, and onsets differences. A column's bytes are stored as planes,
+    all the lowest bytes first, which compresses far better."""
+    columns = notes.columns()
+    columns["onset"] = np.diff(seconds_to_milliseconds(notes.onset), prepend=0)
+    columns["duration"] = seconds_to_milliseconds(notes.duration)
+    record: dict[str, Any] = {"notated": notes.notated}
+    for name, column in columns.items():
+        planes = column.astype(_TYPES[name]).view(np.uint8).reshape(len(notes), -1).T
+        packer = zlib.compressobj(strategy=zlib.Z_RLE)
+        record[name] = packer.compress(planes.tobytes()) + packer.flush()
+    return record
+
+
+def record_to_column(record: dict[str, Any], name: str) -> np.ndarray | None:
+    if name not in record:
+        return None
+    dtype = np.dtype(_TYPES[name])
+    planes = np.frombuffer(zlib.decompress(record[name]), np.uint8).reshape(dtype.itemsize, -1)
+    column = planes.T.copy().view(dtype).reshape(-1)
+    if name == "onset":
+        return np.cumsum(column, dtype=np.int64) / 1000
+    return column / 1000 if name == "duration" else column
+
+
+def record_to_notes(record: dict[str, Any]) -> Notes:
+    columns: dict[str, Any] = {name: record_to_column(record, name) for name in _TYPES}
+    return Notes(**columns, notated=record["notated"])

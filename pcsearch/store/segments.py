@@ -1,0 +1,107 @@
+"""Segments: all that is derived from the notes, in immutable batches of pieces.
+
+A segment is a few flat arrays, each one LMDB value. Merging joins the pieces' columns and builds
+the postings again. A removed piece stays, marked dead, until its segment is next merged.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pcsearch.notes import Notes, notes_to_chords, notes_to_pitch_classes
+from pcsearch.notes.standardise import seconds_to_milliseconds
+from pcsearch.store import records
+from pcsearch.threads import run_all
+
+#: Rises whenever the same notes would give other columns or postings. `reindex` catches up.
+DERIVATION = 1
+CELLS = 2**16  # in a segment at most, so that a posting's cell is 16 bits
+CHANNELS = ("passage", "melody")
+
+PIECE_ROW = np.dtype(
+    [("id", "<i8"), ("digest", "<u8"), ("length", "<u4"), ("chords", "<u4"), ("counts", "<u4", 12)]
+)
+NOTE_COLUMNS = {"string": "u1", "graph": "<u8", "onset": "<u4", "duration": "<u2"}
+POSTING_COLUMNS = {"keys": "<u4", "bounds": "<u4", "cells": "<u2", "tags": "u1"}
+TYPES: dict[str, Any] = (
+    {"pieces": PIECE_ROW}
+    | NOTE_COLUMNS
+    | {f"{channel}-{name}": kind for channel in CHANNELS for name, kind in POSTING_COLUMNS.items()}
+)
+
+Columns = dict[str, np.ndarray]
+
+
+def cells_of(length: Any) -> Any:
+    """The cells that a piece takes: its own, in pairs, after an empty pair that fences it off."""
+    return 2 + 2 * ((length + 127) // 128)
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """One piece's notes, made ready outside the write transaction."""
+
+    record: dict[str, Any]
+    columns: Columns
+    seconds: float
+
+    def __len__(self) -> int:
+        return len(self.columns["string"])
+
+
+def prepare(notes: Notes) -> Prepared:
+    """Compress the notes and derive their columns. Mostly runs without the GIL."""
+    from pcsearch.kernels.voices import voice_graph
+
+    chord = notes_to_chords(notes)
+    columns = {
+        "string": notes_to_pitch_classes(notes),
+        "graph": voice_graph(notes, chord),
+        "onset": seconds_to_milliseconds(notes.onset).astype("<u4"),
+        "duration": np.minimum(seconds_to_milliseconds(notes.duration), 2**16 - 1).astype("<u2"),
+    }
+    digest = records.checksum(notes.pitch.tobytes() + columns["onset"].tobytes())
+    counts = np.bincount(columns["string"], minlength=12)
+    columns["pieces"] = np.array([(0, digest, len(notes), chord[-1] + 1, counts)], PIECE_ROW)
+    return Prepared(records.notes_to_record(notes), columns, notes.seconds)
+
+
+def without(columns: Columns, dead: Sequence[int]) -> Columns:
+    """The columns of the pieces that are left."""
+    if not dead:
+        return columns
+    live = ~np.isin(columns["pieces"]["id"], dead)
+    kept = np.repeat(live, columns["pieces"]["length"])
+    return {"pieces": columns["pieces"][live]} | {n: columns[n][kept] for n in NOTE_COLUMNS}
+
+
+def build(parts: Sequence[Columns]) -> Columns:
+    """A whole segment from the columns of pieces, or of other segments."""
+    from pcsearch.kernels import postings
+
+    columns = {n: np.concatenate([part[n] for part in parts]) for n in ("pieces", *NOTE_COLUMNS)}
+    lengths = columns["pieces"]["length"].astype(np.int64)
+    first_cells = np.cumsum(cells_of(lengths)) - cells_of(lengths) + 2
+
+    def index(job: tuple[str, str, Callable[..., int], int, int]) -> Columns:
+        channel, source, write_entries, steps, per_note = job
+        entries, count = np.empty(per_note * lengths.sum(), np.int64), 0
+        pieces = np.split(columns[source], np.cumsum(lengths)[:-1])
+        for piece, first_cell in zip(pieces, first_cells.tolist(), strict=True):
+            count += write_entries(piece, first_cell, entries[count:])
+        ends, cells, tags = postings.sort_entries(entries[:count], 12**steps)
+        keys = np.flatnonzero(np.diff(ends, prepend=0)).astype("<u4")
+        arrays = (keys, np.append(0, ends[keys]).astype("<u4"), cells, tags)
+        return {f"{channel}-{n}": array for n, array in zip(POSTING_COLUMNS, arrays, strict=True)}
+
+    jobs = [
+        ("melody", "graph", postings.melody_entries, postings.MELODY_STEPS, postings.PATHS),
+        ("passage", "string", postings.passage_entries, postings.PASSAGE_STEPS, 1),
+    ]
+    for channel in run_all(index, jobs):
+        columns |= channel
+    return columns

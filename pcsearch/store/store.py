@@ -1,0 +1,61 @@
+"""Transactions on a store."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from pcsearch.errors import StoreError, StoreReadOnlyError
+from pcsearch.store.corpus import Corpus
+from pcsearch.store.environment import Environment, open_environment, translated
+from pcsearch.store.snapshot import Snapshot
+from pcsearch.store.writer import Writer
+
+
+class Store:
+    """Safe to share between threads, and to carry into a forked process."""
+
+    def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
+        self.path = Path(os.path.abspath(os.path.expanduser(path)))
+        self._environment: Environment | None = open_environment(self.path, create=create)
+        self._corpus: Corpus | None = None
+
+    def close(self) -> None:
+        """Transactions under way run to their end."""
+        self._environment = self._corpus = None
+
+    @contextlib.contextmanager
+    def read(self) -> Iterator[Snapshot]:
+        environment = self._opened()
+        with translated(self.path), environment.lmdb.begin(buffers=True) as transaction:
+            yield Snapshot(self.path, transaction)
+
+    @contextlib.contextmanager
+    def write(self) -> Iterator[Writer]:
+        """Waits for any other writer. Commits when the block ends without an error."""
+        environment = self._opened()
+        if not environment.writable:
+            raise StoreReadOnlyError(f"There is no permission to change {self.path}.")
+        with translated(self.path), environment.lmdb.begin(write=True, buffers=True) as transaction:
+            environment.lmdb.reader_check()
+            writer = Writer(self.path, transaction)
+            yield writer
+            writer.finish()
+
+    def corpus(self, snapshot: Snapshot) -> Corpus:
+        """The searchable form of a snapshot from `read`, kept until the store changes."""
+        corpus = self._corpus
+        if corpus is None or corpus.version != snapshot.transaction.id():
+            corpus = self._corpus = Corpus(snapshot, corpus)
+        return corpus
+
+    def _opened(self) -> Environment:
+        environment = self._environment
+        if environment is None:
+            raise StoreError(f"The store at {self.path} has been closed.")
+        if environment.process != os.getpid():
+            self._corpus = None
+            environment = self._environment = open_environment(self.path, create=False)
+        return environment
