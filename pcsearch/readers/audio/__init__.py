@@ -1,0 +1,78 @@
+"""Recordings: decode, correct the tuning, run Basic Pitch, and pick the notes."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from pcsearch.errors import ReadError
+from pcsearch.notes import Notes
+from pcsearch.readers.audio.activations import FRAME_SAMPLES, RATE, SILENCE, samples_to_activations
+from pcsearch.readers.audio.candidates import activations_to_candidates
+from pcsearch.readers.audio.decode import decode, duration, sound_hash
+from pcsearch.readers.audio.model import ModelError, model_path
+from pcsearch.readers.audio.picking import candidates_to_notes
+from pcsearch.readers.audio.tags import read_tags
+from pcsearch.readers.audio.tuning import estimate_tuning, tuned_rate
+from pcsearch.readers.audio.voice import is_one_voice, track_pitch, track_to_notes
+from pcsearch.readers.reading import Reading
+
+__all__ = ["ModelError", "duration", "read", "read_query", "read_tags", "sound_hash"]
+
+READER = "basic-pitch"
+VERSION = 1
+#: A longer query is taken for a recording, not for someone singing a tune.
+SUNG_SECONDS = 300
+
+
+def read(
+    path: Path, progress: Callable[[float], None] | None = None, *, threads: int = 1
+) -> list[Reading]:
+    """Transcribe a recording. `progress` is called with the fraction done, from 0 to 1."""
+    reading = _transcribe(path, progress, threads)
+    _require_notes(reading.notes)
+    return [reading]
+
+
+def read_query(path: Path, *, threads: int = 1) -> Notes:
+    """The notes of a clip. One voice, sung, hummed or whistled, comes out as a single line."""
+    reading = _transcribe(path, None, threads)
+    if reading.source["seconds"] <= SUNG_SECONDS:
+        track = track_pitch(decode(path, RATE))
+        if is_one_voice(track, reading.notes, reading.source["tuning"]):
+            return _require_notes(track_to_notes(track))
+    return _require_notes(reading.notes)
+
+
+def _require_notes(notes: Notes) -> Notes:
+    if not len(notes):
+        raise ReadError("No notes can be heard in the recording.")
+    return notes
+
+
+def _transcribe(path: Path, progress: Callable[[float], None] | None, threads: int) -> Reading:
+    metadata, expected = read_tags(path), duration(path)
+    model = model_path()
+    cents = estimate_tuning(decode(path, RATE, skim=True), RATE)
+    rate = tuned_rate(RATE, cents)
+    seconds = peak = 0.0
+
+    def samples() -> Iterator[np.ndarray]:
+        nonlocal seconds, peak
+        for block in decode(path, rate):
+            if progress and expected:
+                progress(min(seconds / expected, 0.99))
+            seconds += len(block) / rate
+            peak = max(peak, float(np.ptp(block)) / 2)
+            yield block
+
+    candidates = activations_to_candidates(samples_to_activations(samples(), model, threads))
+    notes = candidates_to_notes(candidates, FRAME_SAMPLES / rate)
+    if peak < SILENCE:
+        raise ReadError("The recording is silent.")
+    if progress:
+        progress(1.0)
+    source = {"reader": READER, "version": VERSION, "tuning": cents, "seconds": round(seconds, 3)}
+    return Reading(notes[notes.onset < seconds], metadata, source)
