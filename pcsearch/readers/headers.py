@@ -26,14 +26,26 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
+def text_to_year(text: str) -> int | None:
+    """The first year in a date or in words such as "c. 1720-25"."""
+    found = re.search(r"(?<!\d)(1\d|20)\d\d(?!\d)", text)
+    return int(found[0]) if found else None
+
+
 def to_reading(notes: Notes, reader: str, header: dict[str, str]) -> Reading:
-    """Empty fields are dropped, and `year` becomes the first year that its text names."""
+    """Empty fields are dropped, and `year` becomes a number."""
     metadata: dict[str, Any] = {
         field: value
         for field, text in header.items()
         if (value := tidy(text)) and not _PLACEHOLDER.fullmatch(value)
     }
-    if year := re.search(r"(?<!\d)(1\d|20)\d\d(?!\d)", metadata.pop("year", "")):
-        metadata["year"] = int(year[0])
+    if year := text_to_year(metadata.pop("year", "")):
+        metadata["year"] = year
     metadata["kind"] = "midi" if reader == "midi" else "score"
     return Reading(notes, metadata, {"reader": reader, "version": VERSION})
+
+
+def join_titles(*titles: str | None) -> str:
+    """One title from those of a work and of its movement."""
+    tidied = dict.fromkeys(tidy(title or "") for title in titles)
+    return ": ".join(title for title in tidied if title and not _PLACEHOLDER.fullmatch(title))

@@ -1,0 +1,146 @@
+"""Plain text of note names, spelled as in a query: `E5 D#5 [A3 C4]:2 r:1/2`.
+
+Headings may stand above the notes. ABC and kern that were saved as .txt are read as such.
+"""
+
+from __future__ import annotations
+
+import functools
+import re
+import unicodedata
+from fractions import Fraction
+from pathlib import Path
+
+from pcsearch import limits
+from pcsearch.errors import ReadError
+from pcsearch.notes import Notes
+from pcsearch.notes.names import name_to_pitch
+from pcsearch.readers import abc, kern
+from pcsearch.readers.files import bytes_to_text, read_start, read_text, text_to_lines
+from pcsearch.readers.headers import to_reading
+from pcsearch.readers.notation import check_notes
+from pcsearch.readers.notation.timing import DEFAULT_TEMPO
+from pcsearch.readers.reading import Reading
+
+_PLAIN = r"[^\s,;|\[\]\"“”\u200b\ufeff\x1a\-‐‑–—]"
+_WORD = re.compile(rf"\[|\](?::{_PLAIN}*)?|(?:{_PLAIN}++|-(?=1(?!\d))|(?<=:)-)++")
+_SPELLED = re.compile(r"(?i)\b([a-g])[-\s]?(flat|sharp|natural)")
+_SIGNS = {"flat": "b", "sharp": "#", "natural": ""}
+_COMMENT = re.compile(r"(?:^|\s)(?://|%).*|^\s*#.*|\s#\s.*")
+_FIELD = re.compile(r"(?i)\s*(title|composer|year)\s*:(.*)")
+#: Where names with no octave stay, however long a scale runs on.
+_LOWEST, _MIDDLE, _HIGHEST = 24, 65, 107
+
+#: A name as `name_to_pitch` gives it, or None for a rest or a bracket; and its beats, if given.
+_Word = tuple[tuple[int, bool] | None, float | None]
+
+
+def looks_like_music(path: Path) -> bool:
+    """Whether nearly all the first words are notes, as they are not in lyrics or a read-me."""
+    text = bytes_to_text(read_start(path, 4096))
+    shares = [_count_notes(words) for _, words in _split(text)[1]]
+    notes, words = sum(count for count, _ in shares), sum(count for _, count in shares)
+    return _is_abc(text) or _is_kern(text) or (notes >= 3 and notes >= 0.8 * words)
+
+
+def read(path: Path) -> list[Reading]:
+    text = read_text(path, limits.TEXT_BYTES)
+    if _is_abc(text):
+        return abc.text_to_readings(text)
+    if _is_kern(text):
+        return kern.text_to_readings(text)
+    header, lines = _split(text)
+    return [to_reading(_lines_to_notes(lines), "names", header)]
+
+
+def _is_abc(text: str) -> bool:
+    return all(re.search(rf"(?:^|[\r\n]){field}", text) for field in (r"X: ?\d", "K:"))
+
+
+def _is_kern(text: str) -> bool:
+    return bool(re.search(r"(?:^|[\r\n\t])\*\*kern\s", text))
+
+
+def _split(text: str) -> tuple[dict[str, str], list[tuple[int, list[str]]]]:
+    """The header, and the words of each line from the first that is mostly notes."""
+    header: dict[str, str] = {}
+    heading = ""
+    lines: list[tuple[int, list[str]]] = []
+    count = 0
+    for number, line in enumerate(text_to_lines(text), 1):
+        if found := _FIELD.match(line):
+            header[found[1].lower()] = found[2]
+            continue
+        line = unicodedata.normalize("NFC", _COMMENT.sub("", line)).replace("\ufe0f", "")
+        words = _WORD.findall(_SPELLED.sub(lambda m: m[1] + _SIGNS[m[2].lower()], line))
+        if words and (lines or 2 * _count_notes(words[:100])[0] >= len(words[:100])):
+            lines.append((number, words))
+            check_notes((count := count + len(words)) - words.count("[") * 2)
+        elif words:
+            heading = heading or line
+    return {"title": heading} | header, lines
+
+
+def _count_notes(words: list[str]) -> tuple[int, int]:
+    """How many words are notes or near misses, such as H or C#44, out of how many."""
+    near = re.compile(r"(?i)([a-h][#♯♭♮bx𝄪𝄫]{0,2}-?\d*|r|rest|\[|\])(:.*)?")
+    return sum(bool(near.fullmatch(word)) for word in words), len(words)
+
+
+@functools.lru_cache(4096)
+def _read_word(word: str) -> _Word:
+    name, colon, length = word.partition(":")
+    pitch = None if name.lower() in ("r", "rest", "[", "]") else name_to_pitch(name[:20])
+    if not colon:
+        return pitch, None
+    if re.fullmatch(r"\d{1,5}/0*[1-9]\d{0,4}|\d{0,5}\.?\d{1,17}", length):
+        beats = float(Fraction(length))
+    else:
+        beats = unicodedata.numeric(length, 0) if len(length) == 1 else 0
+    if beats <= 0:
+        raise ValueError(f"{length[:20]!r} is not a length in beats, such as 2, 0.5 or 1/3")
+    return pitch, beats
+
+
+def _lines_to_notes(lines: list[tuple[int, list[str]]]) -> Notes:
+    rows: list[tuple[int, float, float]] = []
+    chord: list[tuple[int, float | None]] | None = None
+    now, before = 0.0, _MIDDLE
+    for number, words in lines:
+        for word in words:
+            try:
+                name, beats = _read_word(word)
+                if not name and (word[0] == "]") != bool(chord is not None):
+                    raise ValueError("write a chord as [C E G]")
+            except ValueError as error:
+                raise ReadError(f"Line {number}: {error}.") from None
+            if name:
+                before = _place(*name, before, upward=bool(chord))
+            if word == "[":
+                chord = []
+            elif chord is not None and name:
+                chord.append((before, beats))
+            else:
+                sounding = chord or ([(before, beats)] if name else [])
+                beats = beats or min((own for _, own in sounding if own), default=1)
+                rows += [(pitch, now, own or beats) for pitch, own in sounding]
+                # The next chord is placed by this one's first note, or chords would climb.
+                now, before, chord = now + beats, sounding[0][0] if sounding else before, None
+    if chord is not None:
+        raise ReadError("The last chord needs a closing ].")
+    if not rows:
+        raise ReadError("This text has no line of note names, such as C4 E4 G4 or C E G.")
+    pitches, onsets, lengths = zip(*rows, strict=True)
+    seconds = 60 / DEFAULT_TEMPO
+    return Notes.of(
+        pitches, [t * seconds for t in onsets], [t * seconds for t in lengths], notated=True
+    )
+
+
+def _place(pitch: int, has_octave: bool, before: int, *, upward: bool) -> int:
+    """With no octave, a note is the nearest to the one before; in a chord, the next above it."""
+    if has_octave:
+        return pitch
+    placed = before + ((pitch - before - 1) % 12 + 1 if upward else (pitch - before + 5) % 12 - 5)
+    highest = 127 if upward else _HIGHEST
+    return placed - 12 * (placed > highest) + 12 * (placed < _LOWEST)

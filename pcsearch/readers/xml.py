@@ -1,0 +1,63 @@
+"""XML to a tree, with no entities and within limits. Tags lose their namespaces."""
+
+from __future__ import annotations
+
+import math
+import re
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from pcsearch import limits
+from pcsearch.errors import ReadError
+from pcsearch.readers.files import bytes_to_text
+
+
+def bytes_to_tree(data: bytes) -> Element:
+    """Expat opens no file or address by itself, and is given no handler that would."""
+    builder = TreeBuilder()
+    depth = 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        depth += 1
+        if depth > limits.XML_NESTING:
+            raise ReadError(f"The XML is nested past the limit of {limits.XML_NESTING} levels.")
+        builder.start(tag.rpartition(":")[2], attributes)
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
+
+    def refuse(*_: object) -> None:
+        raise ReadError("The XML declares entities, which scores do not need. Export it again.")
+
+    parser = expat.ParserCreate()
+    parser.buffer_text = parser.specified_attributes = True
+    parser.StartElementHandler, parser.EndElementHandler = start, end
+    parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
+    try:
+        # Some programs copy control characters from lyrics and titles, which XML forbids.
+        parser.Parse(re.sub("[\0-\x08\x0b\x0c\x0e-\x1f]", "", bytes_to_text(data).lstrip()), True)
+    except (expat.ExpatError, UnicodeError) as error:
+        raise ReadError(f"This is not valid XML: {error}.") from None
+    return builder.close()
+
+
+def to_number(text: str | None, default: float = 0) -> float:
+    """The number in an element or an attribute, or `default` if it is absent or empty."""
+    if not text or text.isspace():
+        return default
+    try:
+        number = float(text.replace(",", "."))  # written under a locale with decimal commas
+    except ValueError:
+        number = math.nan
+    if not abs(number) < 1e12:
+        raise ReadError(f"The score has {text.strip()[:20]!r} where a number belongs.")
+    return number
+
+
+def to_bar_number(text: str, default: int) -> int:
+    """Bar 12a is 12."""
+    found = re.match(r"\s*(\d{1,9})", text)
+    return int(found[1]) if found else default
