@@ -1,1 +1,5 @@
 """A search engine for music."""
+
+from pcsearch.index import Index
+
+__all__ = ["Index"]

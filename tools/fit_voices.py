@@ -32,7 +32,7 @@ from pcsearch.notes import Notes, notes_to_chords
 from pcsearch.query import parse
 from pcsearch.readers import read
 
-HIDDEN = 24
+HIDDEN = 16
 rng = np.random.default_rng(0)
 
 
@@ -46,7 +46,9 @@ def _all_edges(table, count):
     for block in range(blocks):
         for k in range(REACH):
             at = MARGIN + block * WIDTH
-            store(possible[block, k], 0, describe_edges(table, at, k + 1, between, features[block, k]))
+            store(
+                possible[block, k], 0, describe_edges(table, at, k + 1, between, features[block, k])
+            )
     return features, possible
 
 
@@ -99,7 +101,7 @@ def loss(network: np.ndarray, x: np.ndarray, label: np.ndarray, weight: np.ndarr
     return float(weight @ np.logaddexp(0, np.where(label, -z, z)) / label.sum())
 
 
-def fit(x: np.ndarray, label: np.ndarray, weight: np.ndarray, steps: int = 30_000) -> np.ndarray:
+def fit(x: np.ndarray, label: np.ndarray, weight: np.ndarray, steps: int = 20_000) -> np.ndarray:
     """Adam, with weight decay."""
     network = rng.normal(0, 0.15, (HIDDEN, FEATURES + 2)).astype(np.float32)
     mean, square, weight = np.zeros_like(network), np.zeros_like(network), weight / weight.mean()
@@ -110,7 +112,7 @@ def fit(x: np.ndarray, label: np.ndarray, weight: np.ndarray, steps: int = 30_00
         error = ((0.5 + np.tanh(z / 2) / 2 - label[batch]) * weight[batch]).astype(np.float32)
         inner = np.outer(error, network[:, -1]) * (hidden > 0)
         gradient = np.column_stack([inner.T @ rows, inner.sum(axis=0), error @ hidden])
-        gradient = gradient / len(batch) + 1.5e-5 * network
+        gradient = gradient / len(batch) + 1e-4 * network
         mean += 0.1 * (gradient - mean)
         square += max(0.002, 1 / (step + 1)) * (gradient**2 - square)
         network -= 0.006 * (1 - step / steps) * mean / (np.sqrt(square) + 1e-9)

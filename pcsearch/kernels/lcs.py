@@ -12,7 +12,17 @@ from typing import Any
 import numpy as np
 
 from pcsearch.kernels.jit import array_at, inline, kernel
-from pcsearch.kernels.lanes import concat, count_ones, fill, greatest, if_equal, if_less, load, minimum, store
+from pcsearch.kernels.lanes import (
+    concat,
+    count_ones,
+    fill,
+    greatest,
+    if_equal,
+    if_less,
+    load,
+    minimum,
+    store,
+)
 
 BITS = 63
 ONES = np.uint64(2**BITS - 1)
@@ -147,3 +157,16 @@ def lcs_scan(
             _advance(masks, state, rows, low, high)
             j += STRIDE
     return scores[: len(address)]
+
+
+@kernel
+def shared_counts(query_counts: np.ndarray, counts: np.ndarray, shifts: int) -> np.ndarray:
+    """For each piece, a bound on its LCS: no pitch class matches more often than it occurs."""
+    bounds = np.zeros(len(counts), np.int64)
+    for piece in range(len(counts)):
+        for shift in range(shifts):
+            shared = 0
+            for pitch_class in range(12):
+                shared += min(counts[piece, pitch_class], query_counts[pitch_class - shift])
+            bounds[piece] = max(bounds[piece], shared)
+    return bounds

@@ -17,7 +17,7 @@ from pcsearch.kernels.voices import EDGES, NAT, edge_back, edge_cost, note_pitch
 
 CELL_BITS = 6
 PASSAGE_STEPS, MELODY_STEPS = 5, 4
-PATH_COST = 10 * NAT  # no dearer path is posted
+PATH_COST = 8 * NAT  # no dearer path is posted
 PATHS = 3  # nor more than this many that end at one note
 TAG_COST = 4  # cost units in one step of a tag
 

@@ -17,6 +17,7 @@ from pcsearch.kernels.lanes import fill, if_equal, if_less, load, maximum, minim
 GROUP = 5
 WIDTH = 64
 TILE = 64  # notes laid out in lanes at a time
+_ANY = 13
 
 
 def lane_symbols(query: np.ndarray, shifts: int, longest: int) -> tuple[np.ndarray, np.ndarray]:
@@ -24,7 +25,7 @@ def lane_symbols(query: np.ndarray, shifts: int, longest: int) -> tuple[np.ndarr
     dtype = np.uint16 if max(longest, len(query)) < 2**16 - 2 * TILE else np.uint32
     shifted = np.full((13, 16), 12, dtype)
     shifted[:12, :shifts] = (np.arange(12)[:, None] - np.arange(shifts)) % 12
-    return query.astype(dtype), shifted
+    return np.where(query < 0, _ANY, query).astype(dtype), shifted
 
 
 @inline
@@ -44,10 +45,12 @@ def _comb(query: np.ndarray, held: np.ndarray, tile: np.ndarray, j: int, window:
     edge0, edge1 = fill(note0, max(0, j + 1 - window)), fill(note0, max(0, j + 2 - window))
     count0 = count1 = fill(note0, 0)
     for i in range(len(query)):
-        symbol = fill(note0, query[i])
-        across, down0 = _cross(symbol, note0, load(held, i * WIDTH, 64), down0)
+        symbol0 = symbol1 = fill(note0, query[i])
+        if query[i] == _ANY:
+            symbol0, symbol1 = minimum(note0, 11), minimum(note1, 11)
+        across, down0 = _cross(symbol0, note0, load(held, i * WIDTH, 64), down0)
         count0 = if_less(edge0, across, count0 + 1, count0)
-        across, down1 = _cross(symbol, note1, across, down1)
+        across, down1 = _cross(symbol1, note1, across, down1)
         count1 = if_less(edge1, across, count1 + 1, count1)
         store(held, i * WIDTH, across)
     return count0, count1

@@ -55,6 +55,7 @@ class Corpus:
         self.id, self.digest = pieces["id"][order], pieces["digest"][order]
         self.length = pieces["length"][order].astype(np.int64)
         self.chords = pieces["chords"][order].astype(np.int64)
+        self.barred, self.transcribed = (pieces[n][order] > 0 for n in ("barred", "transcribed"))
         self.counts = pieces["counts"][order].astype(np.int32)
         self.first_cell = joined(lambda _, c: _starts(segments.cells_of(_lengths(c))) + 2)[order]
         self.address = {

@@ -23,7 +23,15 @@ CELLS = 2**16  # in a segment at most, so that a posting's cell is 16 bits
 CHANNELS = ("passage", "melody")
 
 PIECE_ROW = np.dtype(
-    [("id", "<i8"), ("digest", "<u8"), ("length", "<u4"), ("chords", "<u4"), ("counts", "<u4", 12)]
+    [
+        ("id", "<i8"),
+        ("digest", "<u8"),
+        ("length", "<u4"),
+        ("chords", "<u4"),
+        ("barred", "<u4"),  # 1 if the notes have bar numbers
+        ("transcribed", "<u4"),  # 1 if they have confidences
+        ("counts", "<u4", 12),
+    ]
 )
 NOTE_COLUMNS = {"string": "u1", "graph": "<u8", "onset": "<u4", "duration": "<u2"}
 POSTING_COLUMNS = {"keys": "<u4", "bounds": "<u4", "cells": "<u2", "tags": "u1"}
@@ -66,7 +74,8 @@ def prepare(notes: Notes) -> Prepared:
     }
     digest = records.checksum(notes.pitch.tobytes() + columns["onset"].tobytes())
     counts = np.bincount(columns["string"], minlength=12)
-    columns["pieces"] = np.array([(0, digest, len(notes), chord[-1] + 1, counts)], PIECE_ROW)
+    has = (notes.bar is not None, notes.confidence is not None)
+    columns["pieces"] = np.array([(0, digest, len(notes), chord[-1] + 1, *has, counts)], PIECE_ROW)
     return Prepared(records.notes_to_record(notes), columns, notes.seconds)
 
 

@@ -1,0 +1,25 @@
+"""How likely a query is as any music at all: as a tune, and as flattened chords."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pcsearch.kernels.surprise import describe_choices
+from pcsearch.ranking.weights import WEIGHTS
+
+
+def choice_chances(pairs: np.ndarray, cues: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each pitch class's chance at each note. `weights` is 144 for pairs, then those for cues."""
+    odds = np.exp(weights[pairs] + cues @ weights[144:])
+    return odds / odds.sum(axis=1, keepdims=True)
+
+
+def surprise(string: np.ndarray, kind: str) -> np.ndarray:
+    """Nats for each note, given those before it, in a `tune` or in `chords`.
+
+    A wildcard tells nothing, and the first note's is that of a pitch class chosen blind.
+    """
+    chances = choice_chances(*describe_choices(string), np.array(WEIGHTS["background"][kind]))
+    nats = -np.log(chances[np.arange(len(string)), string])
+    nats[:1] = np.log(12)
+    return np.where(string < 0, 0, nats)

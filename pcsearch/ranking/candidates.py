@@ -1,0 +1,146 @@
+"""Candidates: the query's q-grams vote, and the winners become spans of pieces to rescore.
+
+A *span* is a row of (row in the corpus, first note, stop, shift).
+"""
+
+from __future__ import annotations
+
+import weakref
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcsearch.kernels import votes
+from pcsearch.kernels.postings import CELL_BITS, MELODY_STEPS, PASSAGE_STEPS
+from pcsearch.ranking.job import Job
+from pcsearch.store.corpus import Corpus
+from pcsearch.store.segments import POSTING_COLUMNS
+from pcsearch.threads import run_all, thread_count
+
+KEY_STEPS = {"passage": PASSAGE_STEPS, "melody": MELODY_STEPS}
+VOTES_PER_NAT = 16
+_MOST_VARIANTS = 144  # of one q-gram with wildcards
+
+_tables: weakref.WeakKeyDictionary[Corpus, dict[str, np.ndarray]] = weakref.WeakKeyDictionary()
+
+
+def string_to_grams(string: np.ndarray, channel: str, steps: int) -> tuple[np.ndarray, np.ndarray]:
+    """The q-grams of `steps` intervals, as rows for the kernel, and the note where each starts.
+
+    A q-gram with a wildcard or two is spelled out in every way.
+    """
+    starts = np.arange(max(0, len(string) - steps))
+    notes = string[starts[:, None] + np.arange(steps + 1)]
+    if (string < 0).any():
+        usable = (12 ** (notes < 0).sum(axis=1) <= _MOST_VARIANTS) & (notes[:, [0, -1]] >= 0).all(1)
+        notes, starts = notes[usable], starts[usable]
+        for place in range(1, steps):
+            wild = notes[:, place] < 0
+            notes, starts = (np.repeat(a, 1 + 11 * wild, axis=0) for a in (notes, starts))
+            notes[notes[:, place] < 0, place] = np.tile(np.arange(12), wild.sum())
+    digits = 12 ** np.arange(KEY_STEPS[channel] - 1, -1, -1)[:steps]
+    grams = np.zeros((len(notes), 4), np.int64)
+    grams[:, votes.LOW] = (notes[:, 1:] - notes[:, :-1]) % 12 @ digits
+    grams[:, votes.HIGH] = grams[:, votes.LOW] + digits[-1]
+    grams[:, votes.FIRST] = notes[:, 0]
+    return grams, starts
+
+
+@dataclass(frozen=True, eq=False)
+class Ballot:
+    """Q-grams that have been looked up in a channel, each once, with their IDF as their vote."""
+
+    table: np.ndarray
+    grams: np.ndarray
+    lists: np.ndarray
+    counts: np.ndarray
+
+    @classmethod
+    def of(cls, corpus: Corpus, channel: str, grams: np.ndarray) -> Ballot:
+        name = (grams[:, votes.LOW] * 12 + grams[:, votes.FIRST]) * 12**6 + grams[:, votes.HIGH]
+        grams, table = grams[np.unique(name, return_index=True)[1]], _table(corpus, channel)
+        lists, counts = votes.look_up(table, grams)
+        rarity = np.log1p(corpus.note_count / (counts + 1))
+        grams[:, votes.WEIGHT] = VOTES_PER_NAT * rarity
+        return cls(table, grams, lists, counts)
+
+    def rarest(self, postings: float, most: int = 200) -> Ballot:
+        """The rarest q-grams, as many as that many postings pay for, but at least three.
+
+        `most` keeps a window's votes within 16 bits.
+        """
+        order = np.argsort(self.counts, kind="stable")
+        order = order[self.counts[order] > 0]
+        count = max(3, np.searchsorted(np.cumsum(self.counts[order]), postings))
+        kept = order[: min(count, most)]
+        return Ballot(self.table, self.grams[kept], self.lists[kept], self.counts[kept])
+
+    def elect(
+        self, job: Job, wanted: int, *, penalty: int = 0, coarse: int = 0, spread: bool = True
+    ) -> np.ndarray:
+        """The keys of the best windows, in no order. `spread` shares the work between threads."""
+        shares = max(1, min(thread_count() * spread, len(self.table)), len(self.table) // 16)
+
+        def elect_share(share: int) -> np.ndarray:
+            table, lists = self.table[share::shares].copy(), self.lists[:, share::shares].copy()
+            rest = (penalty, coarse, job.shifts, job.corpus.first_cell, job.allowed, wanted)
+            return votes.elect(table, lists, self.grams, *rest)
+
+        keys = np.concatenate(run_all(elect_share, range(shares), job.cancel))
+        return np.partition(keys, -wanted)[-wanted:] if len(keys) > wanted else keys
+
+
+def windows_to_spans(job: Job, keys: np.ndarray, margin: int, coarse: int = 0) -> np.ndarray:
+    """Widen the windows by `margin` notes and join those that meet. Spans come out sorted."""
+    row, window, shift = votes.keys_to_windows(keys)
+    order = np.argsort((row * 12 + shift) << votes.WINDOW_BITS | window)
+    row, window, shift = row[order], window[order], shift[order]
+    first = np.maximum(0, ((window - 1) << CELL_BITS + coarse) - margin)
+    stop = np.minimum(job.corpus.length[row], ((window + 1) << CELL_BITS + coarse) + margin)
+    opens = np.ones(len(row) + 1, bool)
+    opens[1:-1] = (row[1:] != row[:-1]) | (shift[1:] != shift[:-1]) | (first[1:] > stop[:-1])
+    starts, ends = opens[:-1], opens[1:]
+    return np.column_stack([row[starts], first[starts], stop[ends], shift[starts]])
+
+
+def rows_to_spans(job: Job, rows: np.ndarray, most: int | None = None) -> np.ndarray:
+    """Each piece whole, or its first `most` notes, in every shift."""
+    spans = np.zeros((len(rows), job.shifts, 4), np.int64)
+    spans[..., 0], spans[..., 3] = rows[:, None], np.arange(job.shifts)
+    spans[..., 2] = np.minimum(job.corpus.length[rows], most or 2**62)[:, None]
+    return spans.reshape(-1, 4)
+
+
+def batches(sizes: np.ndarray, most: float) -> list[slice]:
+    """Cut items into runs of about equal total size: no more than `most`, and one for each thread."""
+    if not len(sizes):
+        return []
+    total = np.cumsum(sizes)
+    threads = thread_count()
+    count = min(len(sizes), threads * int(-(-total[-1] // (most * threads))))
+    cuts = np.searchsorted(total, np.arange(1, count) * (total[-1] / max(1, count)), side="right")
+    edges = sorted({0, *cuts.tolist(), len(sizes)})
+    return [slice(*pair) for pair in zip(edges, edges[1:], strict=False)]
+
+
+def _table(corpus: Corpus, channel: str) -> np.ndarray:
+    tables = _tables.setdefault(corpus, {})
+    if channel not in tables:
+        rows = []
+        for segment in corpus.segments:
+            arrays = [segment.columns[f"{channel}-{name}"] for name in POSTING_COLUMNS]
+            addresses = [array.ctypes.data for array in (*arrays, segment.owner)]
+            sizes = [len(arrays[0]), len(arrays[2]), len(segment.owner)]
+            rows.append([*addresses, *sizes, segment.has_dead])
+        tables[channel] = np.array(rows, np.int64).reshape(-1, 9)
+    return tables[channel]
+
+
+def tile_spans(spans: np.ndarray, most: int, overlap: int) -> np.ndarray:
+    """Cut long spans into overlapping ones of `most` notes at most."""
+    stride = most - overlap
+    counts = np.maximum(1, -((overlap - spans[:, 2] + spans[:, 1]) // stride))
+    tiles = np.repeat(spans, counts, axis=0)
+    tiles[:, 1] += stride * (np.arange(len(tiles)) - np.repeat(np.cumsum(counts) - counts, counts))
+    tiles[:, 2] = np.minimum(tiles[:, 2], tiles[:, 1] + most)
+    return tiles
