@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -11,20 +12,21 @@ from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 from pcsearch.readers.audio.activations import FRAME_SAMPLES, RATE, SILENCE, samples_to_activations
 from pcsearch.readers.audio.candidates import activations_to_candidates
-from pcsearch.readers.audio.decode import decode, duration, sound_hash
+from pcsearch.readers.audio.decoding import decode, duration, sound_hash
 from pcsearch.readers.audio.model import ModelError, model_path
 from pcsearch.readers.audio.picking import candidates_to_notes
 from pcsearch.readers.audio.tags import read_tags
+from pcsearch.readers.audio.tracking import track_pitch
 from pcsearch.readers.audio.tuning import estimate_tuning, tuned_rate
-from pcsearch.readers.audio.voice import is_one_voice, track_pitch, track_to_notes
+from pcsearch.readers.audio.voice import is_one_voice, is_passagework, track_to_notes, wavers
 from pcsearch.readers.reading import Reading
 
 __all__ = ["ModelError", "duration", "read", "read_query", "read_tags", "sound_hash"]
 
 READER = "basic-pitch"
 VERSION = 1
-#: A longer query is taken for a recording, not for someone singing a tune.
-SUNG_SECONDS = 300
+#: A voice is tracked whole, so a longer recording is not tested for being one.
+SUNG_SECONDS = 900
 
 
 def read(
@@ -32,18 +34,24 @@ def read(
 ) -> list[Reading]:
     """Transcribe a recording. `progress` is called with the fraction done, from 0 to 1."""
     reading = _transcribe(path, progress, threads)
-    _require_notes(reading.notes)
-    return [reading]
+    notes = _as_sung(path, reading) if wavers(reading.notes) else reading.notes
+    return [dataclasses.replace(reading, notes=_require_notes(notes))]
 
 
 def read_query(path: Path, *, threads: int = 1) -> Notes:
     """The notes of a clip. One voice, sung, hummed or whistled, comes out as a single line."""
-    reading = _transcribe(path, None, threads)
+    return _require_notes(_as_sung(path, _transcribe(path, None, threads)))
+
+
+def _as_sung(path: Path, reading: Reading) -> Notes:
+    """The line that is sung, if the recording is of one voice, and else the reading's notes."""
     if reading.source["seconds"] <= SUNG_SECONDS:
         track = track_pitch(decode(path, RATE))
         if is_one_voice(track, reading.notes, reading.source["tuning"]):
-            return _require_notes(track_to_notes(track))
-    return _require_notes(reading.notes)
+            line = track_to_notes(track)
+            if not is_passagework(line, reading.notes):
+                return line
+    return reading.notes
 
 
 def _require_notes(notes: Notes) -> Notes:

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.readers.audio.decode import windows
+from pcsearch.readers.audio.decoding import windows
 
 RATE = 22_050
 FRAME_SAMPLES = 256

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcsearch.readers.audio.activations import PITCHES
-from pcsearch.readers.audio.decode import windows
+from pcsearch.readers.audio.decoding import windows
 from pcsearch.readers.audio.tuning import peak_offset
 
 BLOCK_FRAMES = 1024
@@ -77,6 +77,9 @@ def _candidates(sounding: np.ndarray, starting: np.ndarray, start: int) -> Candi
     struck = _around(starting, -2, 2, np.maximum)
     near_attack = _around(attack, -2, 2, np.maximum)
     strongest = near_attack.max(axis=1, keepdims=True)
+    # Wide vibrato passes back and forth over the neighbouring pitches, and strikes each again.
+    wide, restless = _mean(sounding, -16, 16), _mean(attack, -16, 16)
+    wobble = beside(restless, 1)
     height = pitch / PITCHES - 0.5
     features = [
         np.ones(len(row)),
@@ -96,6 +99,11 @@ def _candidates(sounding: np.ndarray, starting: np.ndarray, start: int) -> Candi
         beside(after, 1),
         beside(before, 1),
         beside(before, 2),
+        beside(near_attack, 1),
+        wobble,
+        np.maximum(wobble - 0.15, 0),
+        beside(wide, 1),
+        beside(restless, 2),
         at(near_attack, -12),
         at(near_attack, 12),
         at(near_attack, -19),

@@ -6,7 +6,7 @@ import re
 from pathlib import Path
 from typing import Any
 
-from pcsearch.readers.audio.decode import open_sound
+from pcsearch.readers.audio.decoding import open_sound
 
 #: For each field, the tags that may hold it, best first, as FFmpeg names them.
 TAGS = {

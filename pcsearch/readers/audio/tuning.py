@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from pcsearch.readers.audio.decode import windows
+from pcsearch.readers.audio.decoding import windows
 
 WINDOW = 4096
 LOW_HERTZ, HIGH_HERTZ = 130, 2600

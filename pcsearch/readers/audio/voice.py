@@ -1,78 +1,29 @@
 """A sung, hummed or whistled tune as one line of notes.
 
 Basic Pitch breaks a wavering voice into many notes and adds its overtones. Here the pitch is
-tracked by YIN (de Cheveigné and Kawahara 2002), cut into level steps, and named in the singer's
-own drifting tuning.
+tracked, cut into level steps, and named in the singer's own drifting tuning.
 """
 
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pcsearch.notes import Notes
-from pcsearch.readers.audio.activations import FRAME_SAMPLES, RATE, SILENCE
-from pcsearch.readers.audio.decode import windows
-from pcsearch.readers.audio.tuning import hertz_to_pitch, peak_offset
+from pcsearch.readers.audio.tracking import FRAME_SECONDS, Track
 
-FRAME_SECONDS = FRAME_SAMPLES / RATE
-SHORTEST_PERIOD, LONGEST_PERIOD = 7, 368  # samples: 3,150 to 60 Hz
-SPAN = 1024
-VOICED_NOISE = 0.3
 SHORTEST_FRAMES = 6
+SCOOP_FRAMES = 13
 #: In squared semitones times frames: more than a swing of vibrato gains, less than a short note.
 STEP_COST = 3.0
 
 
-@dataclass(frozen=True)
-class Track:
-    """For each frame: MIDI pitch, the share of its power that is not periodic, and RMS level."""
-
-    pitch: np.ndarray
-    noise: np.ndarray
-    level: np.ndarray
-
-    @property
-    def loudness(self) -> np.ndarray:
-        """The level as a share of the clip's loud notes."""
-        periodic = self.level[self.noise < VOICED_NOISE]
-        return self.level / max(np.percentile(periodic, 90) if len(periodic) else 0, SILENCE)
-
-    @property
-    def voiced(self) -> np.ndarray:
-        return (self.noise < VOICED_NOISE) & (self.loudness > 0.06)
-
-
-def track_pitch(blocks: Iterable[np.ndarray]) -> Track:
-    parts = [
-        _yin(sliding_window_view(samples, SPAN)[:-1:FRAME_SAMPLES].astype(np.float64))
-        for samples in windows(blocks, 128 * FRAME_SAMPLES + SPAN, SPAN // 2)
-    ]
-    return Track(*np.concatenate(parts, axis=1))
-
-
-def _yin(frames: np.ndarray) -> np.ndarray:
-    frames = frames - frames.mean(axis=1, keepdims=True)
-    lags = np.arange(LONGEST_PERIOD + 2)
-    products = np.fft.irfft(np.abs(np.fft.rfft(frames, 2 * SPAN)) ** 2)[:, lags]
-    energy = np.pad(np.cumsum(frames**2, axis=1), [(0, 0), (1, 0)])
-    compared = energy[:, SPAN - lags] + energy[:, -1:] - energy[:, lags]
-    difference = (compared - 2 * products) / (SPAN - lags) + 1e-12
-    noise = difference * lags / np.cumsum(difference, axis=1)
-
-    # Every multiple of the period fits too, so take the first dip that is nearly the deepest.
-    left, middle, right = (noise[:, SHORTEST_PERIOD + i : LONGEST_PERIOD + i] for i in (-1, 0, 1))
-    depth = middle - (left - right) * peak_offset(left, middle, right) / 4
-    dips = np.where((middle <= left) & (middle < right), depth.clip(0, 1), 1)
-    best = np.argmax(dips <= 1.3 * dips.min(axis=1, keepdims=True) + 0.04, axis=1)
-    rows, lag = np.arange(len(frames)), best + SHORTEST_PERIOD
-    period = lag + peak_offset(*(difference[rows, lag + i] for i in (-1, 0, 1)))
-    level = frames[:, SPAN // 4 : -SPAN // 4].std(axis=1)
-    return np.stack([hertz_to_pitch(RATE / period), dips[rows, best], level])
+def wavers(notes: Notes) -> bool:
+    """Whether many notes step by a tone or less at the pace of vibrato. A cheap sign of a voice."""
+    close = (np.diff(notes.onset) < 0.13) & (np.abs(np.diff(notes.pitch.astype(int))) <= 2)
+    return bool(close.sum() > 0.3 * len(notes))
 
 
 def is_one_voice(track: Track, notes: Notes, cents: float) -> bool:
@@ -86,25 +37,32 @@ def is_one_voice(track: Track, notes: Notes, cents: float) -> bool:
     lengths = np.ceil(notes.duration / FRAME_SECONDS).astype(int)
     starts = (notes.onset / FRAME_SECONDS).astype(int) - (np.cumsum(lengths) - lengths)
     frame = np.minimum(np.repeat(starts, lengths) + np.arange(lengths.sum()), len(voiced) - 1)
-    above = np.repeat(notes.pitch + cents / 100, lengths) - track.pitch[frame]
-    explained = (np.abs(above) < 1.3) | (np.abs(above - 12) < 1.3)
+    # A note is explained if the voice, or its octave, passes it within a swing of vibrato.
+    nearby = sliding_window_view(np.pad(track.pitch, 4, "edge"), 9)[frame]
+    above = np.repeat(notes.pitch + cents / 100, lengths)[:, None] - nearby
+    explained = ((np.abs(above) < 1) | (np.abs(above - 12) < 1)).any(axis=1)
     weight = np.repeat(notes.velocity.astype(float) ** 2, lengths) * voiced[frame]
     return bool(weight @ explained >= 0.8 * weight.sum())
 
 
+def is_passagework(line: Notes, notes: Notes) -> bool:
+    """Whether a line is quicker than singing, and the model's `notes` for it are not fragments.
+
+    That is an instrument, whose short notes the model hears better.
+    """
+    return len(line) > 4 * line.duration.sum() and 0.9 * len(line) < len(notes) < 1.5 * len(line)
+
+
 def track_to_notes(track: Track) -> Notes:
-    # A frame counts for less the faster its pitch moves, so that glides make no notes.
-    steadiness = 1 / (1 + (np.gradient(track.pitch) / 0.35) ** 2)
-    spans = [
-        (start + first, start + last)
-        for start, stop in _syllables(track)
-        for first, last in _steps(track.pitch[start:stop], steadiness[start:stop])
-    ]
+    pitch, spans = track.pitch.copy(), []
+    for start, stop in _syllables(track):
+        pitch[start:stop] = _without_vibrato(pitch[start:stop])
+        spans += [(start + first, start + last) for first, last in _steps(pitch[start:stop])]
     if not spans:
         return Notes.of([])
     first, last = np.array(spans).T
     loudness = track.loudness
-    sung = np.array([_centre(track.pitch[a:b]) for a, b in spans])
+    sung = np.array([_centre(pitch[a:b]) for a, b in spans])
     level = np.array([loudness[a:b].mean() for a, b in spans])
     noise = np.array([track.noise[a:b].mean() for a, b in spans])
     tuned = sung - _drift(sung, np.minimum(last - first, 30))
@@ -132,8 +90,23 @@ def _centre(pitch: np.ndarray) -> float:
     return float(pitch[np.abs(pitch - middle) < 1.2].mean())
 
 
-def _steps(pitch: np.ndarray, steadiness: np.ndarray) -> list[tuple[int, int]]:
+def _without_vibrato(pitch: np.ndarray) -> np.ndarray:
+    """Flatten each run of three or more like swings that are too quick to be notes."""
+    turns = np.flatnonzero(np.diff(np.diff(np.convolve(pitch, [1, 2, 1], "valid")) > 0)) + 2
+    swing, frames = np.abs(np.diff(pitch[turns])), np.diff(turns)
+    quick = (frames >= 4) & (frames <= 11) & (swing < 3.5)
+    flat = pitch.copy()
+    for i in range(len(swing) - 2):
+        if quick[i : i + 3].all() and swing[i : i + 3].max() < 2 * swing[i : i + 3].min():
+            for start, stop in itertools.pairwise(turns[i : i + 4]):
+                flat[start : stop + 1] = (pitch[start] + pitch[stop]) / 2
+    return flat
+
+
+def _steps(pitch: np.ndarray) -> list[tuple[int, int]]:
     """The notes of one syllable: the cheapest fit of level steps to its pitch, by Viterbi."""
+    # A frame counts for less the faster its pitch moves, so that glides make no notes.
+    steadiness = 1 / (1 + (np.gradient(pitch) / 0.2) ** 2)
     levels = np.arange(pitch.min(), pitch.max() + 0.2, 0.2)
     cost, began = np.zeros(len(levels)), np.zeros(len(levels), int)
     best_began = []
@@ -153,7 +126,23 @@ def _steps(pitch: np.ndarray, steadiness: np.ndarray) -> list[tuple[int, int]]:
         if notes and abs(_centre(pitch[slice(*notes[-1])]) - _centre(pitch[start:stop])) < 0.6:
             start = notes.pop()[0]
         notes.append((start if notes else 0, stop))
-    return notes
+    return _without_scoops(notes, pitch)
+
+
+def _without_scoops(notes: list[tuple[int, int]], pitch: np.ndarray) -> list[tuple[int, int]]:
+    """A brief step close beside a much longer one is the voice finding or leaving that note."""
+
+    def belongs(brief: tuple[int, int], held: tuple[int, int]) -> bool:
+        frames = brief[1] - brief[0]
+        apart = abs(_centre(pitch[slice(*brief)]) - _centre(pitch[slice(*held)]))
+        return frames <= SCOOP_FRAMES and 1.5 * frames < held[1] - held[0] and apart < 1.5
+
+    kept: list[tuple[int, int]] = []
+    for note in notes:
+        if kept and (belongs(note, kept[-1]) or belongs(kept[-1], note)):
+            note = kept.pop()[0], note[1]
+        kept.append(note)
+    return kept
 
 
 def _drift(sung: np.ndarray, weight: np.ndarray) -> np.ndarray:
