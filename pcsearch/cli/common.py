@@ -1,0 +1,118 @@
+"""What the commands share: options, opening a store, printing, and exit codes.
+
+A command is a typer function. It prints with `say` (output), `warn` (messages), `print_json` and
+`progress_bar`, and it fails by raising a `PcsearchError`, or `typer.Exit(code)`.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import json
+import os
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast
+
+import typer
+
+import pcsearch
+from pcsearch.errors import PcsearchError, StoreFullError
+from pcsearch.repl.terminal import print_error, progress_bar, say, warn
+
+if TYPE_CHECKING:
+    from pcsearch.index import Index
+
+__all__ = [
+    "JsonOption",
+    "ServerOption",
+    "StoreOption",
+    "open_index",
+    "open_reader",
+    "print_json",
+    "progress_bar",
+    "say",
+    "store_path",
+    "warn",
+]
+
+#: Exit codes beside those of the error classes. The last two are what a shell gives the signals.
+SOME_FILES_FAILED = 5
+INTERRUPTED = 130
+PIPE_CLOSED = 141
+
+StoreOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--store",
+        metavar="DIR",
+        help="The store. Default: $PCSEARCH_STORE, else one in your data folder.",
+    ),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+ServerOption = Annotated[
+    str | None,
+    typer.Option(
+        "--server", metavar="ADDRESS", help="Use a running `pcsearch serve` in place of a store."
+    ),
+]
+
+
+def store_path(store: Path | None) -> Path:
+    """The store that `--store` names, or the default one."""
+    given = store or os.environ.get("PCSEARCH_STORE")
+    if given:
+        return Path(os.path.expanduser(given))
+    import platformdirs
+
+    return platformdirs.user_data_path("pcsearch", appauthor=False) / "music.pcs"
+
+
+def open_index(store: Path | None, *, create: bool = False) -> Index:
+    return pcsearch.Index(store_path(store), create=create)
+
+
+def open_reader(store: Path | None, server: str | None) -> Index:
+    """A store or a server. Only the reading half of `Index` may be used."""
+    if server is None:
+        return open_index(store)
+    if store is not None:
+        raise typer.BadParameter("Give --store or --server, not both.")
+    return cast("Index", pcsearch.connect(server))
+
+
+def print_json(data: Any) -> None:
+    """Escaped to ASCII, so it means the same in every encoding. Indented only on a terminal."""
+    print(json.dumps(data, indent=2 if sys.stdout.isatty() else None, default=str))
+
+
+@contextlib.contextmanager
+def errors_as_exit_codes() -> Iterator[None]:
+    try:
+        try:
+            yield
+        finally:
+            sys.stdout.flush()
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        raise typer.Exit(INTERRUPTED) from None
+    except PcsearchError as error:
+        print_error(error)
+        raise typer.Exit(error.exit_code) from None
+    except OSError as error:
+        _drop_unwritable_output()
+        # Windows reports a write to a closed pipe as EINVAL.
+        if isinstance(error, BrokenPipeError) or (os.name == "nt" and error.errno == errno.EINVAL):
+            raise typer.Exit(PIPE_CLOSED) from None
+        print_error(error)
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        raise typer.Exit((StoreFullError if full else PcsearchError).exit_code) from None
+
+
+def _drop_unwritable_output() -> None:
+    """Python flushes once more as it exits, and would complain."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,52 @@
+"""`pcsearch demo`."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib.metadata
+import shutil
+from typing import TYPE_CHECKING, Annotated
+
+import platformdirs
+import typer
+
+import pcsearch
+from pcsearch.demo import EXAMPLES, TUNES
+from pcsearch.errors import ReadError
+
+if TYPE_CHECKING:
+    from pcsearch.index import Index
+
+
+def demo(
+    web: Annotated[bool, typer.Option("--web", help="Open the search page, not the REPL.")] = False,
+) -> None:
+    """Try pcsearch on a small built-in collection. Your own store is not touched."""
+    if web:
+        from pcsearch.cli.web import run_web
+
+        with demo_index() as index:
+            run_web(index)
+    else:
+        from pcsearch.cli.repl import run_repl
+
+        run_repl(demo_index, examples=EXAMPLES)
+
+
+def demo_index() -> Index:
+    """The demo collection's store, in the user's cache folder. It is built when first needed."""
+    version = importlib.metadata.version("pcsearch")
+    stamp = hashlib.sha256(f"{version} {TUNES}".encode() + TUNES.read_bytes()).hexdigest()[:12]
+    folder = platformdirs.user_cache_path("pcsearch", appauthor=False) / "demo"
+    path, built = folder / f"{stamp}.pcs", folder / f"{stamp}.built"
+    if not (built.exists() and path.exists()):
+        for old in set(folder.glob("*.pcs")) - {path}:
+            old.with_suffix(".built").unlink(missing_ok=True)
+            shutil.rmtree(old, ignore_errors=True)
+        folder.mkdir(parents=True, exist_ok=True)
+        built.unlink(missing_ok=True)
+        with pcsearch.Index(path, create=True) as index:
+            for file, why in index.add(TUNES).failed:
+                raise ReadError(f"{file}: {why}")
+        built.touch()
+    return pcsearch.Index(path)
