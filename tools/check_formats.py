@@ -4,7 +4,7 @@
 
 MIDI must agree in pitches and onsets. Scores are compared as printed, at concert pitch: the same
 pitches, equally often, before repeats are unfolded and ties joined. With --mei, verovio converts
-each MusicXML score to MEI, and the two readings must agree in pitches and onsets.
+each score to MEI, and the two readings must agree in pitches and onsets.
 docs/formats.md explains the differences that remain.
 """
 
@@ -122,7 +122,7 @@ def main() -> None:
     parser.add_argument("--mei", action="store_true")
     options = parser.parse_args()
     warnings.simplefilter("ignore")
-    formats = ("musicxml",) if options.mei else ("midi", "kern", "musicxml")
+    formats = ("musicxml", "kern") if options.mei else ("midi", "kern", "musicxml")
     totals: collections.Counter[tuple[str, str]] = collections.Counter()
     for path in sorted(path for folder in options.folders for path in folder.rglob("*")):
         if (reader := readers.SUFFIXES.get(path.suffix.lower(), "")) in formats:

@@ -50,7 +50,8 @@ def bytes_to_text(data: bytes) -> str:
     """Text in the encoding of its byte-order mark, else UTF-8, else Windows-1252."""
     from bs4.dammit import UnicodeDammit
 
-    return UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    encodings = ["utf-8", "windows-1252", "latin-1"]  # the last takes any byte
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
 
 
 def read_text(path: Path, limit: int) -> str:

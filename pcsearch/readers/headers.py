@@ -21,8 +21,8 @@ _PLACEHOLDER = re.compile(
 
 
 def tidy(text: str) -> str:
-    """One line, with no control characters."""
-    text = re.sub(r"[\x00-\x20\x7f-\xa0]+", " ", text[:_FIELD_CHARACTERS])
+    """One line, with no control characters or colour codes."""
+    text = re.sub(r"(?:\x1b\[[\d;]*m|[\x00-\x20\x7f-\xa0])+", " ", text[:_FIELD_CHARACTERS])
     return unicodedata.normalize("NFC", text).strip()
 
 

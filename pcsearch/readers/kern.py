@@ -21,6 +21,9 @@ from pcsearch.readers.notation import (
     Join,
     Note,
     bars_to_notes,
+    check_bars,
+    check_letters,
+    check_notes,
     digits_to_ending,
     letter_to_pitch,
     unfold_sections,
@@ -66,6 +69,7 @@ def read(path: Path) -> list[Reading]:
 
 
 def text_to_readings(text: str) -> list[Reading]:
+    check_letters(text)
     scores: list[_Score] = []
     headers: list[dict[str, str]] = [{}]
     for number, line in enumerate(text_to_lines(text), 1):
@@ -84,7 +88,10 @@ def text_to_readings(text: str) -> list[Reading]:
             _read_line(scores[-1], re.split("\t+", line), number)
     if not scores:
         raise ReadError("This is not a valid kern file: no line starts a **kern spine.")
-    played = [unfold_sections(score.bars, score.order, repeats=False) for score in scores]
+    played, count = [], 0
+    for score in scores:
+        played.append(unfold_sections(score.bars, score.order, repeats=False))
+        check_notes(count := count + sum(len(bar.notes) + 1 for bar in played[-1]))
     return [
         to_reading(bars_to_notes(bars), "kern", header)
         for bars, header in zip(played, headers, strict=False)
@@ -158,6 +165,7 @@ def _split(score: _Score) -> Bar:
     """The bar that starts now, as a continuation of the last."""
     last = score.bars[-1]
     if last.length:
+        check_bars(len(score.bars))
         for spine in score.spines:
             spine.end -= last.length
         score.bars.append(Bar(last.number, last.beat + last.length, ending=last.ending))

@@ -1,4 +1,4 @@
-"""Plain text of note names, spelled as in a query: `E5 D#5 [A3 C4]:2 r:1/2`.
+"""Plain text of note names, as in a query: `E5 D#5 [A3 C4]:2 r:1/2`.
 
 Headings may stand above the notes. ABC and kern that were saved as .txt are read as such.
 """
@@ -18,7 +18,7 @@ from pcsearch.notes.names import name_to_pitch
 from pcsearch.readers import abc, kern
 from pcsearch.readers.files import bytes_to_text, read_start, read_text, text_to_lines
 from pcsearch.readers.headers import to_reading
-from pcsearch.readers.notation import check_notes
+from pcsearch.readers.notation import check_letters
 from pcsearch.readers.notation.timing import DEFAULT_TEMPO
 from pcsearch.readers.reading import Reading
 
@@ -37,7 +37,7 @@ _Word = tuple[tuple[int, bool] | None, float | None]
 
 def looks_like_music(path: Path) -> bool:
     """Whether nearly all the first words are notes, as they are not in lyrics or a read-me."""
-    text = bytes_to_text(read_start(path, 4096))
+    text = bytes_to_text(read_start(path, 2**20))[:4096]
     shares = [_count_notes(words) for _, words in _split(text)[1]]
     notes, words = sum(count for count, _ in shares), sum(count for _, count in shares)
     return _is_abc(text) or _is_kern(text) or (notes >= 3 and notes >= 0.8 * words)
@@ -49,6 +49,7 @@ def read(path: Path) -> list[Reading]:
         return abc.text_to_readings(text)
     if _is_kern(text):
         return kern.text_to_readings(text)
+    check_letters(text)
     header, lines = _split(text)
     return [to_reading(_lines_to_notes(lines), "names", header)]
 
@@ -66,7 +67,6 @@ def _split(text: str) -> tuple[dict[str, str], list[tuple[int, list[str]]]]:
     header: dict[str, str] = {}
     heading = ""
     lines: list[tuple[int, list[str]]] = []
-    count = 0
     for number, line in enumerate(text_to_lines(text), 1):
         if found := _FIELD.match(line):
             header[found[1].lower()] = found[2]
@@ -75,7 +75,6 @@ def _split(text: str) -> tuple[dict[str, str], list[tuple[int, list[str]]]]:
         words = _WORD.findall(_SPELLED.sub(lambda m: m[1] + _SIGNS[m[2].lower()], line))
         if words and (lines or 2 * _count_notes(words[:100])[0] >= len(words[:100])):
             lines.append((number, words))
-            check_notes((count := count + len(words)) - words.count("[") * 2)
         elif words:
             heading = heading or line
     return {"title": heading} | header, lines

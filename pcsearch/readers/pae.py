@@ -13,7 +13,17 @@ from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 from pcsearch.readers.files import read_text, text_to_lines
 from pcsearch.readers.headers import to_reading
-from pcsearch.readers.notation import Bar, Note, bars_to_notes, check_notes, letter_to_pitch, unfold
+from pcsearch.readers.notation import (
+    Bar,
+    Note,
+    bars_to_notes,
+    check_bars,
+    check_chord,
+    check_letters,
+    check_notes,
+    letter_to_pitch,
+    unfold,
+)
 from pcsearch.readers.reading import Reading
 
 _LENGTHS = dict(zip("0912486357", (16 / 2**step for step in range(10)), strict=True))
@@ -86,6 +96,7 @@ def text_to_notes(text: str) -> Notes:
     >>> text_to_notes("'4C8DE").onset
     array([0.  , 0.5 , 0.75])
     """
+    check_letters(text)
     state = _Incipit()
     text = text.replace("’", "'").replace("‘", "'")
     before = None
@@ -139,6 +150,7 @@ def _read_symbol(state: _Incipit, kind: str | None, symbol: str) -> None:
         bar.times = 2 * symbol.startswith(":")
         if bar.length:
             state.bars.append(Bar(bar.number + 1))
+            check_bars(len(state.bars))
         state.bars[-1].opens |= symbol.endswith(":")
         state.accidentals, state.group, state.figure = {}, None, []
     elif kind == "close" and state.group:
@@ -164,7 +176,7 @@ def _read_mark(state: _Incipit, mark: str) -> None:
         for _, note in state.last:
             note.tied = True
     elif mark == "^":
-        state.in_chord = bool(state.last)
+        state.in_chord = True
     elif mark in ("g", "q", "qq", "r"):
         state.grace = mark.strip("r")
     elif mark == "!":
@@ -197,12 +209,13 @@ def _add_note(state: _Incipit, letter: str) -> None:
     if state.accidental:
         state.accidentals[natural] = _ACCIDENTALS[state.accidental]
     pitch = natural + state.accidentals.get(natural, state.key.get(letter, 0))
-    for before, held in () if state.accidental else state.last[:16]:
+    for before, held in () if state.accidental else state.last:
         if held.tied and before == natural:
             pitch = held.pitch
-    if state.in_chord:
+    if state.in_chord and state.last:
         note = dataclasses.replace(state.last[-1][1], pitch=pitch)
         state.last.append((natural, note))
+        check_chord(len(state.last))
     else:
         note = Note(bar.length, 0, pitch)
         if state.grace:

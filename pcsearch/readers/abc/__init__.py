@@ -11,6 +11,7 @@ from pcsearch.notes import Notes
 from pcsearch.readers.abc.tune import FIELD, Tune
 from pcsearch.readers.files import read_text, text_to_lines
 from pcsearch.readers.headers import to_reading
+from pcsearch.readers.notation import check_letters
 from pcsearch.readers.reading import Reading
 
 _Lines = list[tuple[int, str]]
@@ -27,6 +28,7 @@ def text_to_notes(text: str) -> Notes:
     >>> text_to_notes("[K:D] A2 FA").pitch
     array([69, 66, 69], dtype=uint8)
     """
+    check_letters(text)
     tune = Tune()
     for line in text_to_lines(text):
         tune.read_line(line.strip(), strict=True)
@@ -44,6 +46,7 @@ def text_to_readings(text: str) -> list[Reading]:
         tune = Tune()
         inherited: dict[str, str] = {}
         number = 0
+        check_letters("".join(line for _, line in lines))
         try:
             for number, line in shared:  # noqa: B007 (the message below needs the number)
                 tune.read_line(line)

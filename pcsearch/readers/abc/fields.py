@@ -7,8 +7,7 @@ import re
 import unicodedata
 
 from pcsearch.errors import ReadError
-from pcsearch.readers.notation import fifths_to_key
-from pcsearch.readers.notation.bars import check_bars
+from pcsearch.readers.notation import check_bars, fifths_to_key
 from pcsearch.readers.notation.spelling import SHARPS_IN_ORDER
 
 ACCIDENTALS = {"^": 1, "^^": 2, "_": -1, "__": -2, "=": 0}

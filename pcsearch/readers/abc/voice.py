@@ -8,7 +8,15 @@ from dataclasses import dataclass, field
 
 from pcsearch.errors import ReadError
 from pcsearch.readers.abc.fields import ACCIDENTALS
-from pcsearch.readers.notation import Bar, Note, digits_to_ending, fifths_to_key, letter_to_pitch
+from pcsearch.readers.notation import (
+    Bar,
+    Note,
+    check_bars,
+    check_chord,
+    digits_to_ending,
+    fifths_to_key,
+    letter_to_pitch,
+)
 
 _NOISE = 1e-6
 
@@ -56,7 +64,7 @@ class Voice:
             self.accidentals[reach] = ACCIDENTALS[accidental]
         alter = ACCIDENTALS.get(accidental, self.accidentals.get(reach, self.key[letter.upper()]))
         pitch = natural + alter + sum(self.shifts.values())
-        for before, held in () if accidental else self.last[:16]:
+        for before, held in () if accidental else self.last:
             if held.tied and before == natural:  # a tie carries its accidental over the bar line
                 pitch = held.pitch
         note = Note(self.now, units * self.unit, pitch, self.part)
@@ -68,6 +76,7 @@ class Voice:
         if self.chord is not None:
             self.chord_length = self.chord_length if self.chord else note.length
             self.chord.append((natural, note))
+            check_chord(len(self.chord))
         elif not self.in_grace:
             self.advance([(natural, note)], note.length)
 
@@ -118,6 +127,7 @@ class Voice:
         bar = self.bars[-1]
         bar.length, self.now = max(bar.length, self.now), 0
         if bar.length:
+            check_bars(len(self.bars))
             self.bars.append(Bar(bar.number, bar.beat + bar.length, ending=bar.ending))
         return self.bars[-1]
 

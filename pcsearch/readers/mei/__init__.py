@@ -12,18 +12,18 @@ from pcsearch.errors import ReadError
 from pcsearch.notes.names import LETTERS
 from pcsearch.readers.files import read_bytes
 from pcsearch.readers.headers import join_titles, to_reading
-from pcsearch.readers.mei.layer import ACCIDENTALS, Event, Layer, Links, children
+from pcsearch.readers.mei.layer import ACCIDENTALS, Event, Layer, Links, children, value_to_length
 from pcsearch.readers.notation import (
     Bar,
     Note,
     bars_to_notes,
+    check_bars,
     check_notes,
     digits_to_ending,
     fifths_to_key,
     letter_to_pitch,
     unfold,
 )
-from pcsearch.readers.notation.bars import check_bars
 from pcsearch.readers.reading import Reading
 from pcsearch.readers.xml import bytes_to_tree, to_bar_number, to_number
 
@@ -125,7 +125,7 @@ def _read_measure(score: _Score, measure: Element, ending: frozenset[int]) -> No
     score.opens_next = right in ("rptstart", "rptboth")
     bar.tempos, score.tempo = [(0, score.tempo)], 0
     for mark in measure.iterfind("tempo"):
-        beat = 4 / max(1, to_number(mark.get("mm.unit"), 4)) * (1.5 if mark.get("mm.dots") else 1)
+        beat = value_to_length(mark.get("mm.unit", "4")) * (1.5 if mark.get("mm.dots") else 1)
         bar.tempos.append((0, to_number(mark.get("midi.bpm")) or to_number(mark.get("mm")) * beat))
     marks = (mark.get("func", "") for mark in measure.iterfind("repeatMark"))
     bar.signs = frozenset(_SIGNS[mark] for mark in marks if mark in _SIGNS)

@@ -18,6 +18,11 @@ _NAMED_LENGTHS |= {"long": 16, "breve": 8}
 _PREFERRED = ("lem", "corr", "reg", "expan", "add")
 
 
+def value_to_length(value: str) -> float:
+    """The quarter notes in a note value such as "8" or "breve"."""
+    return _NAMED_LENGTHS.get(value) or 4 / max(0.125, to_number(value, 4))
+
+
 def children(element: Element) -> Iterator[Element]:
     """An element's children, with one reading of each editorial choice."""
     if element.tag in ("app", "choice", "subst"):
@@ -58,7 +63,7 @@ class Links:
         self.copied += sum(1 for _ in source.iter())
         if depth > limits.XML_NESTING or self.copied > limits.UNFOLDED_BARS:
             raise ReadError(
-                f"The score's copyof links loop, or copy more than {limits.UNFOLDED_BARS:,} elements."
+                f"The copyof links loop, or copy over {limits.UNFOLDED_BARS:,} elements."
             )
         return source
 
@@ -105,9 +110,9 @@ class Layer:
             (self.links.tuplets[n] for n in names if n in self.links.tuplets), self.span
         )
         timed = next((element for element in (event, *notes) if "dur" in element.attrib), event)
-        if value := timed.get("dur"):
-            self.length = _NAMED_LENGTHS.get(value) or 4 / max(0.125, to_number(value))
-        dots = min(8, max(0, to_number(timed.get("dots"))))
+        if value := timed.get("dur.ges", timed.get("dur")):
+            self.length = value_to_length(value)
+        dots = min(8, max(0, to_number(timed.get("dots.ges", timed.get("dots")))))
         length = (
             self.length * (2 - 0.5**dots) * _ratio(event) * (scale if scale != 1 else self.span[0])
         )

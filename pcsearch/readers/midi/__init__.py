@@ -51,6 +51,8 @@ def bytes_to_readings(data: bytes) -> list[Reading]:
     tracks = [track_to_events(data, *span) for span in _track_spans(data, start + 14)]
     if not tracks:
         raise ReadError("This is not a valid MIDI file: it has no tracks.")
+    if sum(np.count_nonzero(track[:, KIND] < 16) for track in tracks) > limits.PIECE_NOTES:
+        raise ReadError(f"The file passes the limit of {limits.PIECE_NOTES:,} notes.")
     readings = [
         to_reading(notes, "midi", tracks_to_header(data, piece))
         for piece in ([[track] for track in tracks] if form == 2 else [tracks])

@@ -105,8 +105,7 @@ def _scan(data: bytes, at: int, end: int, rows: np.ndarray) -> int:
                 rows[count, VALUE] = second
                 count += 1
     # A note that is never released ends when its key is struck again, or with the track.
-    for key in np.flatnonzero(oldest >= 0):
-        row = oldest[key]
+    for row in oldest[oldest >= 0]:
         while row >= 0:
             following = rows[row, VALUE]
             rows[row, VALUE] = tick if following < 0 else rows[following, TICK]

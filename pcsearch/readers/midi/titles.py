@@ -37,7 +37,8 @@ def tracks_to_header(data: bytes, tracks: list[np.ndarray]) -> dict[str, str]:
     # The first track names the sequence, unless it is one instrument among several.
     if len(tracks) == 1 or not (tracks[0][:, KIND] < 16).any():
         names += texts(tracks[0], _NAME)[:1]
-    header = {"copyright": bytes_to_text(text) for text in texts(tracks[0], _COPYRIGHT)[:1]}
+    notices = texts(tracks[0], _COPYRIGHT)
+    header = {"copyright": bytes_to_text(notices[0])} if notices else {}
     for name in map(bytes_to_text, names):
         if not _GENERIC_WORDS.issuperset(re.findall(r"[^\W\d_]+", name.lower())):
             return {"title": name, **header}

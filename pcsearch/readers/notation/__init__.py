@@ -1,6 +1,15 @@
 """What the score readers share. Each parses its format into `Bar`s; the rest happens here."""
 
-from pcsearch.readers.notation.bars import Bar, Join, Note, check_notes, digits_to_ending
+from pcsearch.readers.notation.bars import (
+    Bar,
+    Join,
+    Note,
+    check_bars,
+    check_chord,
+    check_letters,
+    check_notes,
+    digits_to_ending,
+)
 from pcsearch.readers.notation.repeats import unfold, unfold_sections
 from pcsearch.readers.notation.spelling import fifths_to_key, letter_to_pitch
 from pcsearch.readers.notation.timing import bars_to_notes
@@ -10,6 +19,9 @@ __all__ = [
     "Join",
     "Note",
     "bars_to_notes",
+    "check_bars",
+    "check_chord",
+    "check_letters",
     "check_notes",
     "digits_to_ending",
     "fifths_to_key",

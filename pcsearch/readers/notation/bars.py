@@ -70,6 +70,19 @@ def check_notes(count: int) -> None:
         )
 
 
+def check_chord(count: int) -> None:
+    if count > 128:
+        raise ReadError("A chord has more than 128 notes. Check that it is closed.")
+
+
+def check_letters(text: str) -> None:
+    """Refuse at once what would take long to parse only to pass the limit on notes."""
+    if len(text) > limits.PIECE_NOTES:
+        data = text.encode(errors="replace")
+        if len(data) - len(data.translate(None, b"ABCDEFGabcdefg")) > limits.PIECE_NOTES:
+            raise ReadError(f"The piece passes the limit of {limits.PIECE_NOTES:,} note letters.")
+
+
 def check_bars(count: int) -> None:
     if count > limits.UNFOLDED_BARS:
         raise ReadError(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 from collections.abc import Sequence
 
@@ -26,7 +27,8 @@ def unfold(bars: list[Bar]) -> list[Bar]:
     played: list[Bar] = []
     seen: set[int] = set()
     jumps_taken: set[int] = set()
-    at = start = segno = steps = 0
+    codas = [at for at, bar in enumerate(bars) if "coda" in bar.signs]
+    at = start = segno = jump = steps = 0
     turn, jumped = 1, False
     while at < len(bars):
         check_bars(steps := steps + 1)
@@ -55,14 +57,15 @@ def unfold(bars: list[Bar]) -> list[Bar]:
             continue
         if jumped and "fine" in bar.signs and at not in jumps_taken:
             # What stands after the jump is another movement, or a coda with no sign.
-            following, jumped = max(jumps_taken) + 1, False
+            following, jumped = jump + 1, False
         elif jumped and "tocoda" in bar.signs:
-            following, jumped = _coda(bars, max(jumps_taken)), False
+            coda = bisect.bisect(codas, jump)
+            following, jumped = (codas[coda] if coda < len(codas) else jump + 1), False
         elif bar.signs & _JUMPS and at not in jumps_taken:
-            jumps_taken.add(at)
+            jumps_taken.add(jump := at)
             following, jumped = (segno if "dalsegno" in bar.signs else 0), True
-        elif at in jumps_taken and at == max(jumps_taken):
-            jumped = False
+        elif jumped and at == jump:
+            jumped, start, turn = False, following, 1
         if following != at + 1 or (bar.times and (not bar.ending or turn >= last)):
             start, turn = following, 1
         at = following
@@ -95,7 +98,3 @@ def _bracket_passes(bars: list[Bar]) -> list[frozenset[int]]:
         endings = [bar.ending for bar in group]
         passes += [frozenset().union(*set(endings))] * len(endings)
     return passes
-
-
-def _coda(bars: list[Bar], jump: int) -> int:
-    return next((at for at in range(jump + 1, len(bars)) if "coda" in bars[at].signs), jump + 1)
