@@ -20,3 +20,20 @@ QUERY_TERMS = 2_000
 FILTER_CHARACTERS = 5_000
 #: Notes of all the tunes of one file, with their repeats written out.
 FILE_NOTES = 10_000_000
+#: Of one line on the socket, or one HTTP body. `QUERY_NOTES` notes with every column fit.
+REQUEST_BYTES = 16 * 2**20
+#: Of one line from a client that has yet to give the token.
+STRANGER_BYTES = 4096
+STRANGER_SECONDS = 10
+SERVER_TOP = 1000
+#: Pieces in one reply.
+SERVER_PAGE = 1000
+SERVER_BATCH = 1000
+#: Below the 256 open files that macOS gives a process.
+SERVER_CONNECTIONS = 200
+#: Requests that run or wait at once, and how many of them may be long ones.
+SERVER_REQUESTS = 128
+SERVER_LONG_REQUESTS = 16
+SERVER_SECONDS = 60
+#: For a client to send its next whole line, or to take a reply.
+SERVER_IDLE_SECONDS = 600
