@@ -1,0 +1,1 @@
+"""The socket server and its client. docs/server.md is the reference."""

@@ -1,0 +1,69 @@
+"""Where a server is: a host and port, or the path of a Unix socket."""
+
+from __future__ import annotations
+
+import ipaddress
+import os
+import re
+import socket
+
+from pcsearch.remote.errors import ServerError
+
+HOST = "127.0.0.1"
+PORT = 7440
+
+Address = tuple[str, int] | str
+
+_TCP = re.compile(r"(?:\[([^\]]+)\]|([^\s:/\\\[\]]*))(?::([0-9]{1,5}))?")
+
+
+def text_to_address(text: str | os.PathLike[str]) -> Address:
+    """Read `host:port`, `[::1]:port`, a host or a port alone, or a socket's path.
+
+    >>> text_to_address("music.example:9000"), text_to_address("9000"), text_to_address("unix:a")
+    (('music.example', 9000), ('127.0.0.1', 9000), 'a')
+    """
+    if not isinstance(text, str):
+        return os.path.expanduser(text)
+    text = text.strip().removeprefix("tcp://")
+    if "://" not in text and (text.startswith("unix:") or "/" in text or text.endswith(".sock")):
+        return os.path.expanduser(text.removeprefix("unix:"))
+    found = _TCP.fullmatch(f":{text}" if text.isdecimal() else text)
+    if not text or not found or not 0 < int(found[3] or PORT) < 2**16:
+        raise ServerError(
+            f"{text!r} is not the address of a `pcsearch serve`. "
+            f"Write host:port, such as localhost:{PORT}, or the path of its socket."
+        )
+    return found[1] or found[2] or HOST, int(found[3] or PORT)
+
+
+def address_to_text(address: Address) -> str:
+    if isinstance(address, str):
+        return address if "/" in address else f"unix:{address}"
+    host, port = address
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+
+
+def unix_socket() -> socket.socket:
+    if not hasattr(socket, "AF_UNIX"):
+        raise ServerError("This system has no Unix sockets. Use a port.")
+    return socket.socket(socket.AF_UNIX)
+
+
+def listen_tcp(host: str, port: int, *, has_token: bool) -> socket.socket:
+    """A listening socket. An address that other machines can reach needs a token."""
+    try:
+        # The name is resolved once, so that the address checked is the address bound.
+        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+        family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
+        if not has_token and not ipaddress.ip_address(address[0]).is_loopback:
+            raise ServerError(
+                f"Other machines can reach {host}, so it needs a token. "
+                "Set PCSEARCH_TOKEN to a long secret, or leave out --host."
+            )
+        return socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        raise ServerError(
+            f"Cannot listen on {address_to_text((host, port))}: {error}. "
+            "Check --host, or choose another --port."
+        ) from error
