@@ -1,5 +1,72 @@
-"""A search engine for music."""
+"""A search engine for music. docs/library.md is the manual of these names.
 
-from pcsearch.index import Index
+Each is imported when it is first used, so that importing the package costs nothing.
+"""
 
-__all__ = ["Index"]
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from pcsearch.errors import (
+    CancelledError,
+    PcsearchError,
+    PieceNotFoundError,
+    QueryError,
+    ReadError,
+    StoreDamagedError,
+    StoreError,
+    StoreFullError,
+    StoreNotFoundError,
+    StoreReadOnlyError,
+    StoreVersionError,
+)
+
+if TYPE_CHECKING:
+    from pcsearch.index import Index
+    from pcsearch.ingest import Report
+    from pcsearch.notes import Notes
+    from pcsearch.remote.client import connect
+    from pcsearch.results import Hit, Occurrence, Piece, Results
+
+__all__ = [
+    "CancelledError",
+    "Hit",
+    "Index",
+    "Notes",
+    "Occurrence",
+    "PcsearchError",
+    "Piece",
+    "PieceNotFoundError",
+    "QueryError",
+    "ReadError",
+    "Report",
+    "Results",
+    "StoreDamagedError",
+    "StoreError",
+    "StoreFullError",
+    "StoreNotFoundError",
+    "StoreReadOnlyError",
+    "StoreVersionError",
+    "connect",
+]
+
+_MODULES = {
+    "Hit": "results",
+    "Index": "index",
+    "Notes": "notes",
+    "Occurrence": "results",
+    "Piece": "results",
+    "Report": "ingest",
+    "Results": "results",
+    "connect": "remote.client",
+}
+
+if not TYPE_CHECKING:  # so that a type checker still reports a mistyped name
+
+    def __getattr__(name: str) -> Any:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

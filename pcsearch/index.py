@@ -3,26 +3,43 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from pcsearch.errors import QueryError
 from pcsearch.notes import Notes, notes_to_pitch_classes
-from pcsearch.query import Pattern, Query, parse
-from pcsearch.query.filters import Fields
-from pcsearch.results import Hit, Piece, Results
-from pcsearch.store import Snapshot, Store
+from pcsearch.query import Query
+from pcsearch.results import Piece, Results
+from pcsearch.searching import Searcher
+from pcsearch.store import Store
+from pcsearch.store.environment import DATA, FORMAT
 from pcsearch.threads import Cancel
+
+_PAGE = 1000  # pieces read in one transaction
 
 
 class Index:
-    """A store of pieces that can be searched. Each call sees the store as it is then."""
+    """A store of pieces that can be searched. Each call sees the store as it is then.
+
+    Threads may share an index, and it may be passed to another process, forked or spawned.
+    With `create`, the store is made if there is none.
+    """
 
     def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
         self.store = Store(path, create=create)
-        self._fields: tuple[int, list[Piece], Fields] | None = None
+        self._searcher = Searcher(self.store)
+
+    @property
+    def path(self) -> Path:
+        """The store's folder."""
+        return self.store.path
+
+    def close(self) -> None:
+        """Let go of the store. Calls under way run to their end."""
+        self.store.close()
+        self._searcher = Searcher(self.store)
 
     def __enter__(self) -> Index:
         return self
@@ -30,61 +47,79 @@ class Index:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def close(self) -> None:
-        self.store.close()
+    def __reduce__(self) -> tuple[type[Index], tuple[Path]]:
+        return type(self), (self.path,)
+
+    def __repr__(self) -> str:
+        return f"Index({str(self.path)!r})"
+
+    def __len__(self) -> int:
+        with self.store.read() as snapshot:
+            return snapshot.state["pieces"]
+
+    def __bool__(self) -> bool:
+        return True
 
     def search(
-        self, query: str | Query, *, notes: Notes | None = None, cancel: Cancel = None
+        self, query: str | Query = "", *, notes: Notes | None = None, cancel: Cancel = None
     ) -> Results:
-        """`notes` is the music, in place of any `file:`. `cancel` is polled between kernels."""
-        query = parse(query) if isinstance(query, str) else query
-        if notes is None and query.file is not None:
-            from pcsearch.readers import read
+        """The best hits for a query, in the language of docs/queries.md.
 
-            notes = read(Path(query.file).expanduser())[0].notes
-        with self.store.read() as snapshot:
-            if query.like is not None:
-                notes = snapshot.notes(query.like)
-            pattern = query.pattern if notes is None else Pattern.from_notes(query.excerpt(notes))
-            if pattern is None:
-                return self._listing(snapshot, query)
-            from pcsearch import ranking
+        `notes` is the music, in place of any `file:`. `cancel` is polled between kernels, and
+        ends the search with `CancelledError` when it returns true.
+        """
+        return self._searcher.search(query, notes, cancel)
 
-            corpus = self.store.corpus(snapshot)
-            allowed = corpus.id != (query.like or 0)
-            if query.filters:
-                ids = [piece.id for piece in self._filtered(snapshot, query)]
-                allowed &= np.isin(corpus.id, ids)
-            return ranking.search(ranking.Job(snapshot, corpus, query, pattern, allowed, cancel))
+    def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
+        """The results of each query, in order."""
+        return [self.search(q) for q in ([queries] if isinstance(queries, str) else queries)]
 
-    def pieces(self) -> Iterator[Piece]:
-        with self.store.read() as snapshot:
-            return iter(snapshot.pieces())
+    def warm_up(self) -> None:
+        """Load or compile the kernels and map the store, so that the next search is quick."""
+        self._searcher.warm_up()
+
+    def pieces(self, after: int = 0, limit: int | None = None) -> Iterator[Piece]:
+        """At most `limit` pieces, in order of id, from the first id above `after`."""
+        while limit is None or limit > 0:
+            with self.store.read() as snapshot:
+                page = snapshot.pieces(after, min(_PAGE, limit or _PAGE))
+            yield from page
+            if len(page) < _PAGE:
+                return
+            after, limit = page[-1].id, limit and limit - _PAGE
 
     def piece(self, piece_id: int) -> Piece:
+        """One piece's path, metadata and source."""
         with self.store.read() as snapshot:
             return snapshot.piece(piece_id)
 
     def notes(self, piece_id: int) -> Notes:
+        """A piece's notes, with times in seconds."""
         with self.store.read() as snapshot:
             return snapshot.notes(piece_id)
 
     def pitch_classes(self, piece_id: int) -> np.ndarray:
+        """A piece's string: uint8, with C as 0, and each chord from its lowest note up."""
         return notes_to_pitch_classes(self.notes(piece_id))
 
-    def _filtered(self, snapshot: Snapshot, query: Query) -> list[Piece]:
-        version, cached = snapshot.transaction.id(), self._fields
-        if cached is None or cached[0] != version:
-            pieces = snapshot.pieces()
-            cached = self._fields = (version, pieces, Fields(pieces))
-        return [cached[1][k] for k in np.flatnonzero(cached[2].select(query))]
+    def info(self) -> dict[str, Any]:
+        """The store's `pieces`, `notes`, `seconds`, `format`, `bytes` and followed `folders`."""
+        with self.store.read() as snapshot:
+            return {
+                "pieces": snapshot.state["pieces"],
+                "notes": snapshot.state["notes"],
+                "seconds": snapshot.state["milliseconds"] / 1000,
+                "format": FORMAT,
+                "bytes": (self.path / DATA).stat().st_size,
+                "folders": sorted(snapshot.setting("folders", {})),
+            }
 
-    def _listing(self, snapshot: Snapshot, query: Query) -> Results:
-        if not query.filters:
-            raise QueryError("Type some notes, such as C D E, or a filter.")
-        pieces = self._filtered(snapshot, query)
-        hits = tuple(
-            Hit(p.id, p.path, p.title, 0.0, 1.0, 0, 0.0, p.seconds, metadata=p.metadata)
-            for p in pieces[: query.top]
-        )
-        return Results(hits, "filters", cut=False, ties=len(pieces), verdict="listing")
+    def fields(self) -> list[str]:
+        """The fields that filters can name."""
+        with self.store.read() as snapshot:
+            return self._searcher.listing(snapshot).fields.names()
+
+    def field_values(self, field: str, prefix: str = "") -> list[str]:
+        """A field's values in which some word starts with `prefix`, commonest first."""
+        with self.store.read() as snapshot:
+            return self._searcher.listing(snapshot).fields.values(field, prefix)

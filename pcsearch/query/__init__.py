@@ -1,5 +1,6 @@
 """The query language: text to `Query`. docs/queries.md is the reference."""
 
+from pcsearch.query.files import music_of
 from pcsearch.query.highlight import TOKEN_KINDS, tokens
 from pcsearch.query.options import FORMS, OPTIONS, RANKERS, Option
 from pcsearch.query.parser import parse
@@ -18,6 +19,7 @@ __all__ = [
     "Pattern",
     "Query",
     "Range",
+    "music_of",
     "parse",
     "quote",
     "tokens",

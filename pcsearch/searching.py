@@ -1,0 +1,120 @@
+"""From a query to results: find its music, apply its filters, and hand over to the rankers."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from pcsearch.errors import QueryError
+from pcsearch.notes import Notes
+from pcsearch.query import Pattern, Query, parse
+from pcsearch.query.files import music_of
+from pcsearch.query.filters import Fields
+from pcsearch.results import Hit, Piece, Results
+from pcsearch.store import Snapshot, Store
+from pcsearch.store.corpus import Corpus
+from pcsearch.threads import Cancel
+
+
+class Listing:
+    """The pieces of one state of a store, in order of id, as filters see them."""
+
+    def __init__(self, snapshot: Snapshot) -> None:
+        self.version = snapshot.transaction.id()
+        self.pieces = [
+            Piece(piece.id, piece.path, piece.metadata, {}, piece.note_count, piece.seconds)
+            for piece in snapshot.pieces()
+        ]
+        self.fields = Fields(self.pieces)
+        self._places: np.ndarray | None = None
+
+    @functools.cached_property
+    def _ids(self) -> np.ndarray:
+        return np.array([piece.id for piece in self.pieces], np.int64)
+
+    def rows(self, query: Query, corpus: Corpus) -> np.ndarray:
+        """A mask of the rows, in the corpus of the same state, that pass the filters."""
+        if self._places is None:
+            self._places = np.searchsorted(self._ids, corpus.id)
+        return self.fields.select(query)[self._places]
+
+
+class Searcher:
+    """Searches one store. Threads may share it: at worst two of them make the same listing."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._listing: Listing | None = None
+
+    def listing(self, snapshot: Snapshot) -> Listing:
+        listing = self._listing
+        if listing is None or listing.version != snapshot.transaction.id():
+            listing = self._listing = Listing(snapshot)
+        return listing
+
+    def search(
+        self,
+        query: str | Query,
+        notes: Notes | None = None,
+        cancel: Cancel = None,
+        without: Sequence[int] = (),
+    ) -> Results:
+        """The pieces whose ids are in `without` are left out."""
+        query = parse(query) if isinstance(query, str) else query
+        _check_music(query, notes)
+        if notes is None and query.file is not None:
+            notes = music_of(query)
+        with self._store.read() as snapshot:
+            if query.like is not None:
+                notes, without = snapshot.notes(query.like), [*without, query.like]
+            pattern = query.pattern if notes is None else Pattern.from_notes(query.excerpt(notes))
+            if pattern is None:
+                return self._list(snapshot, query)
+            from pcsearch import ranking
+
+            corpus = self._store.corpus(snapshot)
+            allowed = np.ones(len(corpus), bool)
+            for piece_id in without:
+                allowed &= corpus.id != piece_id
+            if query.filters:
+                allowed &= self.listing(snapshot).rows(query, corpus)
+            return ranking.search(ranking.Job(snapshot, corpus, query, pattern, allowed, cancel))
+
+    def warm_up(self) -> None:
+        """Run each kind of search once, on as little of the store as will do."""
+        with self._store.read() as snapshot:
+            longest = max(snapshot.pieces(limit=20), key=lambda p: p.note_count, default=None)
+            if longest is None:
+                return
+            notes = snapshot.notes(longest.id)
+        for options in ("", "rank=passage", "y=2 candidates=3", "window=1 candidates=3"):
+            self.search(f"{options} top=1", notes[: min(60, len(notes) // 3 + 1)])
+        self.search("C D E F G A G F E D rank=melody top=1")
+
+    def _list(self, snapshot: Snapshot, query: Query) -> Results:
+        if not query.filters:
+            raise QueryError("Type some notes, such as C D E, or a filter.")
+        listing = self.listing(snapshot)
+        places = np.flatnonzero(listing.fields.select(query))
+        # Read afresh, so that a caller who changes a hit's metadata cannot change the listing.
+        pieces = [snapshot.piece(listing.pieces[place].id) for place in places[: query.top]]
+        hits = tuple(
+            Hit(p.id, p.path, p.title, 0.0, 1.0, 0, 0.0, p.seconds, metadata=p.metadata)
+            for p in pieces
+        )
+        return Results(hits, "filters", cut=False, ties=len(places), verdict="listing")
+
+
+def _check_music(query: Query, notes: Notes | None) -> None:
+    if notes is None:
+        if (query.note_range or query.time_range) and query.file is None and query.like is None:
+            raise QueryError(
+                "notes= and time= choose a part of a file or of a piece. "
+                'Name one, with file:"tune.mid" or like:42.'
+            )
+    elif not isinstance(notes, Notes):
+        raise QueryError("Give the notes as pcsearch.Notes, such as Notes.of([60, 62, 64]).")
+    elif query.pattern is not None or query.like is not None:
+        raise QueryError("The query has music of its own. Leave that out, or give no notes.")
