@@ -29,8 +29,6 @@ EXAMPLES = (
     Example('solfege:"do re mi do do re mi do mi fa sol"', "Solfège", "Frère Jacques"),
     Example('degrees:"1 1 5 5 6 6 5 4 4 3 3"', "Scale degrees", "Twinkle, Twinkle, Little Star"),
     Example('abc:"A c2d e>^fe d2B G>AB"', "ABC notation", "Greensleeves"),
-    Example(
-        "G G G Eb F F F D composer:beethoven", "A filter narrows the search", "Symphony No. 5"
-    ),
+    Example("G G G Eb F F F D composer:beethoven", "A filter narrows the search", "Symphony No. 5"),
     Example("composer:dvorak", "A filter alone lists pieces", "Largo from the New World Symphony"),
 )

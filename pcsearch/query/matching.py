@@ -63,8 +63,12 @@ def matcher(value: str, is_path: bool) -> tuple[Callable[[str], str], Callable[[
         return form, lambda text: wanted in text
     if not wanted.strip("* "):
         return form, lambda text: True
+    if is_path and wanted.startswith("/*"):
+        wanted = wanted[1:]
     # fnmatch never backtracks into a star. Brackets are common in titles, so they stay literal.
-    return form, re.compile(fnmatch.translate(f"*{wanted}*".replace("[", "[[]"))).match
+    glob = re.compile(fnmatch.translate(f"*{wanted}*".replace("[", "[[]")))
+    itself = form(value)  # a pasted title fits itself, whatever signs it holds
+    return form, lambda text: text == itself or glob.match(text)
 
 
 def _glob_words(value: str) -> str:

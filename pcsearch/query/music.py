@@ -25,8 +25,10 @@ _PLAIN = r"[^\s,;|\[\]\u200b\ufeff\-‐‑–—]"
 #: A hyphen parts words, except in C-1, in a length and in E-flat.
 WORD = re.compile(
     rf"\[|\](?::{_PLAIN}*)?"
-    rf"|(?:{_PLAIN}++|-(?=1(?!\d))|(?<=:)-|[-\s](?=(?i:flat|sharp|natural)))++"
+    rf"|(?:{_PLAIN}++|(?<=[A-Ga-g#♯♭])-(?=1(?!\d))|(?<=:)-|[-\s](?=(?i:flat|sharp|natural)))++"
 )
+#: Kern and music21 write B flat as "B-", where a typist may mean B and then a hyphen.
+_HYPHEN_AS_FLAT = re.compile(r"(?<![^\s,\[])[A-Ga-g]--?(?![^\s,\]:])")
 _LONGEST_BEATS = 10_000
 
 
@@ -74,6 +76,10 @@ def runs_to_pattern(runs: Sequence[Span], spell: Speller) -> Pattern | None:
     line = _Line()
     last = None
     for run in runs:
+        if "-" in run.raw and (doubtful := _HYPHEN_AS_FLAT.search(run.raw)):
+            raise run.part(*doubtful.span()).error(
+                "Write a flat as b, as in Bb. Otherwise leave this hyphen out."
+            )
         words = WORD.findall(run.raw)
         check_count(len(words) // 3, run)
         for place, word in enumerate(words):

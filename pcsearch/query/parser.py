@@ -18,6 +18,7 @@ from pcsearch.query.syntax import Clause, Span, text_to_clauses
 
 _BOUND = r"(-?\d{1,18}(?:\.\d{1,18})?)?"
 _RANGE = re.compile(rf"{_BOUND}(?:\.\.\.?|…){_BOUND}")
+_YEARS = re.compile(r"(\d{4})[-–](\d{4})")
 _KEYLESS = ("degrees", "intervals", "contour")
 
 
@@ -128,11 +129,13 @@ def _check_music(
 
 def _filter(clause: Clause) -> Filter:
     name = clause.name
-    values = tuple(_filter_value(value, name.text.lower() == "path") for value in clause.values)
+    if re.search(r"(?:^|\s)[-−–]\s+$", name.query[max(0, name.start - 8) : name.start]):
+        raise name.error("To leave pieces out, put the minus right before the field's name.")
+    values = tuple(_filter_value(value, name.text.lower()) for value in clause.values)
     return Filter(name.text, values, clause.negated, name.start, name.end)
 
 
-def _filter_value(value: Span, is_path: bool) -> str | Range:
+def _filter_value(value: Span, field: str) -> str | Range:
     text = value.text
     if not text.strip():
         raise value.error("This filter is empty. Give it a word, or * for any value.")
@@ -142,9 +145,10 @@ def _filter_value(value: Span, is_path: bool) -> str | Range:
         return text
     if value.query[value.start - 1] not in ":|" and re.match(r"-?\w\w+[:=]\S", text):
         raise value.error("The filter before this has no value. If this is the value, quote it.")
-    if is_path:
+    if field == "path":
         return text
-    if (found := _RANGE.fullmatch(text)) and any(found.groups()):
+    found = _RANGE.fullmatch(text) or (field in ("year", "date") and _YEARS.fullmatch(text))
+    if found and any(found.groups()):
         least, greatest = float(found[1] or -math.inf), float(found[2] or math.inf)
         if least > greatest:
             raise value.error(f"Put the smaller number first, as in {found[2]}..{found[1]}.")

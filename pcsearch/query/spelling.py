@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import re
+import unicodedata
 
 from pcsearch.notes.names import ACCIDENTAL, LETTERS, accidental_to_semitones, name_to_pitch
 from pcsearch.query.music import Pitches, Speller
@@ -21,7 +22,7 @@ _SYLLABLES = {"do": 0, "re": 2, "mi": 4, "fa": 5, "sol": 7, "la": 9, "si": 11, "
 _SYLLABLES |= {"ut": 0, "doh": 0, "dó": 0, "ré": 2, "ray": 2, "fá": 5, "fah": 5, "so": 7}
 _SYLLABLES |= {"soh": 7, "lá": 9, "lah": 9, "di": 1, "ri": 3, "fi": 6, "li": 10}
 _SYLLABLES |= {"ra": 1, "me": 3, "se": 6, "le": 8, "te": 10}
-_MARKS = r"(['’′]*|_*)"
+_MARKS = r"(['’′]+|_*)"
 _SYLLABLE = re.compile(rf"({'|'.join(_SYLLABLES)})({ACCIDENTAL})(?:([0-9])|{_MARKS})")
 _DEGREE = re.compile(rf"({ACCIDENTAL})([1-9]){_MARKS}")
 _DEGREE_THEN_SIGN = re.compile(rf"([1-9])({ACCIDENTAL}){_MARKS}")
@@ -92,21 +93,28 @@ def _has_marks(text: str) -> bool:
 
 
 def solfege_speller(text: str) -> Speller:
-    """Beside ti, si is a raised sol; otherwise it is the seventh."""
-    return _solfege(_has_marks(text), bool(re.search(r"\bti", text, re.IGNORECASE)))
+    """Three syllables differ between traditions, so the others in the text decide.
+
+    Beside ti, si is a raised sol. Beside doh, ray, fah, soh or lah, me and te are not lowered.
+    """
+    has_ti = bool(re.search(r"\bti", text, re.IGNORECASE))
+    is_sol_fa = bool(re.search(r"doh|ray|fah|soh|lah", text, re.IGNORECASE))
+    return _solfege(_has_marks(text), has_ti, is_sol_fa)
 
 
 @functools.cache
-def _solfege(marked: bool, has_ti: bool) -> Speller:
+def _solfege(marked: bool, has_ti: bool, is_sol_fa: bool) -> Speller:
+    syllables = _SYLLABLES | ({"si": 8} if has_ti else {})
+    syllables |= {"me": 4, "te": 11} if is_sol_fa else {}
+
     def spell(word: str) -> Pitches:
-        found = _SYLLABLE.fullmatch(_plain_signs(word).lower().replace("e\u0301", "é"))
+        found = _SYLLABLE.fullmatch(unicodedata.normalize("NFC", _plain_signs(word).lower()))
         if not found:
             raise ValueError(
                 f"{shown(word)} is not a syllable. Use do re mi fa sol la ti (or si), with # or b."
             )
         syllable, accidental, octave, marks = found.groups()
-        semitones = 8 if syllable == "si" and has_ti else _SYLLABLES[syllable]
-        semitones += accidental_to_semitones(accidental)
+        semitones = syllables[syllable] + accidental_to_semitones(accidental)
         if octave:
             return (_place(semitones + 12 * (int(octave) - 4), "", True),)
         return (_place(semitones, marks, marked),)

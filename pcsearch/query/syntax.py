@@ -40,7 +40,7 @@ class Span:
         return Span(self.query, self.start + start, self.start + end)
 
     def error(self, message: str) -> QueryError:
-        return QueryError(message, self.query, self.start, self.end)
+        return QueryError(_printable(message), self.query, self.start, self.end)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,8 +61,11 @@ def quote(text: str) -> str:
 
 def shown(text: str) -> str:
     """A user's words as an error message repeats them: short, quoted and printable."""
-    printable = "".join(c if c.isprintable() else "\ufffd" for c in text[:40])
-    return f'"{printable}{"..." if len(text) > 40 else ""}"'
+    return f'"{_printable(text[:40])}{"..." if len(text) > 40 else ""}"'
+
+
+def _printable(text: str) -> str:
+    return "".join(c if c.isprintable() else "\ufffd" for c in text)
 
 
 @functools.cache
@@ -87,14 +90,17 @@ def text_to_clauses(text: str) -> Iterator[Clause]:
     parser = _parser().parse_interactive(text)
     clause = None
     fault = None
+    values = 0
     try:
-        for count, token in enumerate(parser.iter_parse()):
-            if count >= 3 * limits.QUERY_TERMS:
+        for token in parser.iter_parse():
+            is_value = token.type in ("QUOTED", "BARE")
+            values += is_value
+            if values > limits.QUERY_TERMS:
                 fault = _span(text, token).error(
                     f"A query can have {limits.QUERY_TERMS:,} options and filter values."
                 )
                 break
-            if token.type in ("QUOTED", "BARE") and clause:
+            if is_value and clause:
                 clause.values.append(_span(text, token))
             elif token.type in ("MUSIC", "OPTION", "FIELD"):
                 if clause:
