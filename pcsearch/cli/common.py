@@ -8,17 +8,18 @@ from __future__ import annotations
 
 import contextlib
 import errno
+import glob
 import json
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, cast
 
 import typer
 
 import pcsearch
-from pcsearch.errors import PcsearchError, StoreFullError
+from pcsearch.errors import PcsearchError, ReadError, StoreFullError, StoreNotFoundError
 from pcsearch.repl.terminal import print_error, progress_bar, say, warn
 
 if TYPE_CHECKING:
@@ -69,7 +70,16 @@ def store_path(store: Path | None) -> Path:
     return platformdirs.user_data_path("pcsearch", appauthor=False) / "music.pcs"
 
 
+def is_unmade_default(store: Path | None) -> bool:
+    """Whether the user named no store, and has yet to add anything to the default one."""
+    return not (store or os.environ.get("PCSEARCH_STORE") or store_path(None).exists())
+
+
 def open_index(store: Path | None, *, create: bool = False) -> Index:
+    if not create and is_unmade_default(store):
+        raise StoreNotFoundError(
+            "There is no music yet. Run `pcsearch add FOLDER`, or try `pcsearch demo`."
+        )
     return pcsearch.Index(store_path(store), create=create)
 
 
@@ -80,6 +90,17 @@ def open_reader(store: Path | None, server: str | None) -> Index:
     if store is not None:
         raise typer.BadParameter("Give --store or --server, not both.")
     return cast("Index", pcsearch.connect(server))
+
+
+def existing(paths: Sequence[Path]) -> list[Path]:
+    """Refuses a mistyped path before any work. Expands `~` and `*`, as Windows shells do not."""
+    found = []
+    for path in map(os.path.expanduser, paths):
+        matches = [path] if os.path.lexists(path) else sorted(glob.glob(path.replace("[", "[[]")))
+        if not matches:
+            raise ReadError(f"{path}: There is no such file or folder.")
+        found += map(Path, matches)
+    return found
 
 
 def print_json(data: Any) -> None:

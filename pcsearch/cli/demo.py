@@ -11,8 +11,9 @@ import platformdirs
 import typer
 
 import pcsearch
+from pcsearch.cli.common import progress_bar
 from pcsearch.demo import EXAMPLES, TUNES
-from pcsearch.errors import ReadError
+from pcsearch.errors import PcsearchError, ReadError
 
 if TYPE_CHECKING:
     from pcsearch.index import Index
@@ -28,9 +29,15 @@ def demo(
         with demo_index() as index:
             run_web(index)
     else:
-        from pcsearch.cli.repl import run_repl
+        from pcsearch.repl import loop
+        from pcsearch.repl.session import Session
 
-        run_repl(demo_index, examples=EXAMPLES)
+        with demo_index() as index:
+            raise typer.Exit(loop.run(Session(index, _refuse, "the demo", examples=EXAMPLES)))
+
+
+def _refuse() -> Index:
+    raise PcsearchError("The demo stays as it is. For your own music, run: pcsearch add FOLDER")
 
 
 def demo_index() -> Index:
@@ -45,8 +52,9 @@ def demo_index() -> Index:
             shutil.rmtree(old, ignore_errors=True)
         folder.mkdir(parents=True, exist_ok=True)
         built.unlink(missing_ok=True)
-        with pcsearch.Index(path, create=True) as index:
-            for file, why in index.add(TUNES).failed:
-                raise ReadError(f"{file}: {why}")
+        with pcsearch.Index(path, create=True) as index, progress_bar("Building the demo") as bar:
+            failed = index.add(TUNES, progress=bar).failed
+        if failed:
+            raise ReadError(f"{TUNES}: {failed[0][1]}")
         built.touch()
     return pcsearch.Index(path)

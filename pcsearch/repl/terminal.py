@@ -44,6 +44,11 @@ def say(*cells: object) -> None:
     print(*map(printable, cells), sep="\t")
 
 
+def tell(text: str, style: str = "") -> None:
+    """A sentence of output, wrapped at words on a terminal."""
+    console().print(printable(text), style=style, soft_wrap=not sys.stdout.isatty())
+
+
 def warn(text: object) -> None:
     """One line for the user, kept out of the output."""
     sys.stdout.flush()

@@ -1,0 +1,57 @@
+"""`pcsearch search`."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated
+
+import typer
+
+from pcsearch.cli.common import JsonOption, ServerOption, StoreOption, open_reader, print_json
+from pcsearch.query import parse, quote, tokens
+from pcsearch.repl.table import print_results
+
+_MUSIC = ("note", "rest", "bracket")
+
+
+def search(
+    words: Annotated[
+        list[str], typer.Argument(metavar="QUERY...", help="Notes, filters, options.")
+    ],
+    store: StoreOption = None,
+    server: ServerOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search once, as in: pcsearch search "E D# E D# E B D C A" top=5
+
+    Quote a query that has ?, *, |, [ or a leading #, which a shell would take for its own.
+    """
+    for word in words:
+        if word.startswith("--"):
+            raise typer.BadParameter(f"No such option: {word!r}. In a query, write top=5.")
+    query = parse(words_to_query(words))
+    with open_reader(store, server) as index:
+        results = index.search(query.text)
+    if as_json:
+        print_json(results.to_json())
+    else:
+        print_results(results, query)
+
+
+def words_to_query(words: list[str]) -> str:
+    """Join a shell's words, and put back the quotes that it took from `title:"cello suite"`."""
+    if not any(" " in word for word in words):
+        return " ".join(words)
+    kinds = [[kind for kind, _, _ in tokens(word)] for word in words]
+    has_music = any(found[0] in (*_MUSIC, "form") for found in kinds if found)
+    return " ".join(_requoted(*pair, has_music) for pair in zip(words, kinds, strict=True))
+
+
+def _requoted(word: str, kinds: list[str], has_music: bool) -> str:
+    """Only where the word makes no sense as a query of its own, as `composer:bach C D E` does."""
+    term = re.fullmatch(r'(-?\w+:)([^"\s]+\s[^"]*)', word)
+    if not term or len(kinds) < 3 or kinds[0] not in ("field", "form"):
+        return word
+    if kinds[2] == "error" or (has_music and kinds[2] in _MUSIC):
+        return term[1] + quote(term[2])
+    return word

@@ -1,0 +1,101 @@
+"""What could be typed next: commands, options, fields, their values and paths."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
+from prompt_toolkit.document import Document
+
+from pcsearch.errors import PcsearchError
+from pcsearch.notes.display import printable
+from pcsearch.query import FORMS, OPTIONS, quote, tokens
+from pcsearch.repl.commands import COMMANDS
+from pcsearch.repl.manual import TOPICS
+from pcsearch.repl.session import Session
+from pcsearch.repl.settings import SETTABLE
+
+_MOST = 200
+#: The last term: a name, its sign, any finished values, and the value that is being typed.
+_TERM = re.compile(
+    r'(?:^|\s)-?(?P<name>[^\W\d][\w.-]*)(?P<sign>[:=])(?:(?:"[^"]*"|[^\s"|]+)\|)*'
+    r'(?P<value>"[^"]*|[^\s"|]*)$'
+)
+
+
+class Completions(Completer):
+    def __init__(self, session: Session) -> None:
+        self.session = session
+
+    def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
+        text = document.text_before_cursor.lstrip()[-1000:]
+        with contextlib.suppress(PcsearchError, OSError):  # a search will say what is wrong
+            found = self._command(text) if text[:1] == "/" else self._query(text, event)
+            yield from itertools.islice(found, _MOST)
+
+    def _command(self, text: str) -> Iterable[Completion]:
+        name, space, rest = text[1:].partition(" ")
+        if not space:
+            return _fitting(text, {f"/{name}": it.about for name, it in COMMANDS.items()})
+        word = rest.rpartition(" ")[2]
+        if name in ("add", "save"):
+            return _paths(rest) if rest else ()
+        if name == "set":
+            option, sign, value = word.partition("=")
+            if sign:
+                return _option_values(option, value)
+            return _fitting(word, {f"{name}=": OPTIONS[name].help for name in SETTABLE})
+        words = {"help": TOPICS, "unset": self.session.settings.options}.get(name, ())
+        return _fitting(word, dict.fromkeys(["query"] if name == "play" and word else words, ""))
+
+    def _query(self, text: str, event: CompleteEvent) -> Iterable[Completion]:
+        if term := _TERM.search(text):
+            name, value = term["name"].lower(), term["value"]
+            if term["sign"] == "=":
+                return _option_values(name, value)
+            if name == "file":
+                return _paths(value, quoted=True)
+            return self._field_values(name, value) if name in self._fields() else ()
+        word = text.rpartition(" ")[2].removeprefix("-")
+        is_music = all(kind in ("note", "rest", "bracket") for kind, _, _ in tokens(word))
+        # Unasked, no menu gets in the way of notes.
+        if text.count('"') % 2 or (not event.completion_requested and (is_music or len(word) < 2)):
+            return ()
+        names = {f"{name}:": "filter" for name in self._fields() if re.fullmatch(r"\w\w+", name)}
+        names |= {f"{name}=": option.help for name, option in OPTIONS.items()}
+        return _fitting(word, names | {f"{name}:": about for name, (_, about) in FORMS.items()})
+
+    def _fields(self) -> list[str]:
+        return [] if self.session.index is None else self.session.index.fields()
+
+    def _field_values(self, field: str, typed: str) -> Iterator[Completion]:
+        for value in map(printable, self.session.store.field_values(field, typed.lstrip('"'))):
+            text = value if re.fullmatch(r"\w+", value) else quote(value)
+            yield Completion(text, -len(typed), display=value[:70])
+
+
+def _fitting(word: str, choices: dict[str, str]) -> Iterator[Completion]:
+    for choice, about in choices.items():
+        if choice.startswith(word.lower()) and choice != word:
+            yield Completion(choice, -len(word), display_meta=about)
+
+
+def _option_values(name: str, typed: str) -> Iterator[Completion]:
+    return _fitting(typed, dict.fromkeys(OPTIONS[name].values if name in OPTIONS else (), ""))
+
+
+def _paths(typed: str, *, quoted: bool = False) -> Iterator[Completion]:
+    """With `quoted`, as a query has them. A folder's quote stays open."""
+    stem = typed.removeprefix('"')
+    for path in PathCompleter(expanduser=True).get_completions(Document(stem), CompleteEvent()):
+        name = path.display_text
+        hidden = name.startswith(".") and name.rstrip("/") == path.text
+        if name == printable(name) and not hidden:
+            folder = name.endswith("/")
+            text = stem + path.text + "/" * folder
+            if quoted:
+                text = quote(text)[:-1] if folder else quote(text)
+            yield Completion(text, -len(typed), display=name)
