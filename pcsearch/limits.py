@@ -37,3 +37,8 @@ SERVER_LONG_REQUESTS = 16
 SERVER_SECONDS = 60
 #: For a client to send its next whole line, or to take a reply.
 SERVER_IDLE_SECONDS = 600
+#: Of a file sent to the web page's server, and the time that reading it may take.
+UPLOAD_BYTES = 1024 * 2**20
+UPLOAD_SECONDS = 600
+#: Uploads that are on disk at once.
+UPLOADS = 4
