@@ -1,0 +1,101 @@
+"""`pcsearch web`."""
+
+from __future__ import annotations
+
+import contextlib
+import ipaddress
+import socket
+import sys
+import threading
+import webbrowser
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pcsearch import limits
+from pcsearch.cli.common import JsonOption, StoreOption, open_index, print_json, say
+from pcsearch.demo import EXAMPLES, TUNES
+from pcsearch.remote.address import HOST, address_to_text, listen_tcp
+from pcsearch.remote.errors import ServerError
+
+if TYPE_CHECKING:
+    from pcsearch.index import Index
+
+PORT = 7441
+#: The demo's first examples show ways to type, and suit any collection.
+_GENERAL_EXAMPLES = 4
+
+
+def web(
+    store: StoreOption = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
+    ] = HOST,
+    port: Annotated[
+        int | None,
+        typer.Option(min=0, max=65535, help=f"The port; 0 picks a free one. [{PORT}, if free]"),
+    ] = None,
+    token: Annotated[
+        str | None,
+        typer.Option(
+            envvar="PCSEARCH_TOKEN",
+            help="A secret that visitors must give. The variable keeps it from other users' sight.",
+        ),
+    ] = None,
+    time_limit: Annotated[
+        float, typer.Option(metavar="SECONDS", help="The longest that a search may take.")
+    ] = limits.SERVER_SECONDS,
+    browser: Annotated[
+        bool, typer.Option("--open/--no-open", help="Open the page, when run from a terminal.")
+    ] = True,
+    as_json: JsonOption = False,
+) -> None:
+    """Serve a page on which to play, sing or type a tune, and hear the hits."""
+    if token is not None and not token.strip():
+        raise typer.BadParameter("The token is empty. Give a long secret, or leave it out.")
+    with open_index(store) as index:
+        run_web(index, host, port, token, seconds=time_limit, browser=browser, as_json=as_json)
+
+
+def run_web(
+    index: Index,
+    host: str = HOST,
+    port: int | None = None,
+    token: str | None = None,
+    *,
+    seconds: float = limits.SERVER_SECONDS,
+    browser: bool = True,
+    as_json: bool = False,
+) -> None:
+    """Serve until Ctrl-C."""
+    from pcsearch.remote.service import Service
+    from pcsearch.web.server import create_app, create_server
+
+    is_demo = any(piece.path == str(TUNES.resolve()) for piece in index.pieces(limit=1))
+    examples = EXAMPLES if is_demo else EXAMPLES[:_GENERAL_EXAMPLES]
+    with (
+        contextlib.closing(Service(index, token=token, seconds=seconds)) as service,
+        _listen(host or HOST, port, service.needs_token) as listener,
+    ):
+        server = create_server(create_app(service, host=host, examples=examples))
+        index.warm_up()
+        bound, port = listener.getsockname()[:2]
+        name = "localhost" if ipaddress.ip_address(bound).is_unspecified else bound
+        address = f"http://{address_to_text((name, port))}/"
+        if as_json:
+            print_json({"address": address, "port": port})
+        else:
+            say(f"The page is at {address} (Ctrl-C stops it)")
+        sys.stdout.flush()
+        if browser and sys.stdout.isatty():
+            # Some browsers keep their caller waiting until they are closed.
+            threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
+        with contextlib.suppress(KeyboardInterrupt):
+            server.run([listener])
+
+
+def _listen(host: str, port: int | None, has_token: bool) -> socket.socket:
+    if port is None:
+        with contextlib.suppress(ServerError):
+            return listen_tcp(host, PORT, has_token=has_token)
+    return listen_tcp(host, port or 0, has_token=has_token)

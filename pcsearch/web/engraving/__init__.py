@@ -1,0 +1,1 @@
+"""Notes to engraved SVG. Verovio sees only MEI that is written here, from numbers."""

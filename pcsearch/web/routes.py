@@ -1,0 +1,139 @@
+"""The HTTP API. Whatever reads the store goes through the socket server's `Service`."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import anyio
+import anyio.to_process
+import numpy as np
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import Route
+
+from pcsearch import limits
+from pcsearch.demo import Example
+from pcsearch.errors import ReadError
+from pcsearch.notes import Notes
+from pcsearch.query import parse
+from pcsearch.remote.service import Service, bind
+from pcsearch.remote.wire import notes_to_json
+from pcsearch.web import sound
+from pcsearch.web.engraving import svg
+from pcsearch.web.engraving.mei import sheet_to_mei
+from pcsearch.web.engraving.passage import is_engravable, passage_to_sheet
+from pcsearch.web.engraving.tune import query_to_sheet
+from pcsearch.web.exchange import number, query_parameters, reply, while_connected
+from pcsearch.web.uploads import read_upload
+
+#: The most notes in one reply, beyond the chord that it ends with.
+PASSAGE_NOTES = 4000
+SUGGESTIONS = 50
+
+
+class Api:
+    def __init__(self, service: Service, examples: Sequence[Example]) -> None:
+        self.service, self.index, self.examples = service, service.index, examples
+        self.uploads = anyio.Semaphore(limits.UPLOADS)
+        self.engraver = anyio.CapacityLimiter(1)
+
+    def routes(self) -> list[Route]:
+        return [
+            Route("/api/search", self.search, methods=["GET", "POST"]),
+            Route("/api/preview", self.preview, methods=["GET", "POST"]),
+            Route("/api/read", self.read, methods=["POST"]),
+            Route("/api/info", self.info),
+            Route("/api/values", self.values),
+            Route("/api/pieces/{id}", self.piece),
+            Route("/api/pieces/{id}/notes", self.notes),
+            Route("/api/pieces/{id}/score", self.score),
+            Route("/api/pieces/{id}/audio", self.audio),
+            Route("/api/pieces/{id}/wav", self.wav),
+        ]
+
+    async def search(self, request: Request) -> Response:
+        parameters = await query_parameters(request)
+        return reply(await while_connected(request, self.service.call("search", parameters)))
+
+    async def preview(self, request: Request) -> Response:
+        (text,) = bind("preview", {"query": (str, ...)}, await query_parameters(request))
+        query = await self._run(request, lambda: parse(text))
+        if (like := query.like) is None:
+            mei = await self._run(request, lambda: sheet_to_mei(query_to_sheet(query)))
+            return reply({"svg": await self._engrave(mei, svg.TUNE)})
+
+        def liked() -> dict[str, Any]:
+            notes = query.excerpt(self.index.notes(like))[:PASSAGE_NOTES]
+            return {"title": self.index.piece(like).title, "notes": notes_to_json(notes)}
+
+        return reply(await self._run(request, liked))
+
+    async def read(self, request: Request) -> Response:
+        return reply(notes_to_json(await read_upload(request, self.uploads)))
+
+    async def info(self, _: Request) -> Response:
+        page = {
+            "fields": await self.service.call("fields"),
+            "examples": [example._asdict() for example in self.examples],
+            "upload_bytes": limits.UPLOAD_BYTES,
+        }
+        return reply(await self.service.call("info") | page)
+
+    async def values(self, request: Request) -> Response:
+        found = await self.service.call("field_values", dict(request.query_params))
+        return reply(found[:SUGGESTIONS])
+
+    async def piece(self, request: Request) -> Response:
+        return reply(await self.service.call("piece", [_id(request)]))
+
+    async def notes(self, request: Request) -> Response:
+        piece, span = _id(request), _span(request)
+        return reply(await self._run(request, lambda: _passage(self.index.notes(piece), *span)))
+
+    async def score(self, request: Request) -> Response:
+        piece, span, focus = _id(request), _span(request), int(number(request, "note", 0))
+        mei = await self._run(
+            request, lambda: sheet_to_mei(passage_to_sheet(self.index.notes(piece), *span, focus))
+        )
+        return Response(await self._engrave(mei, svg.BARS), media_type="image/svg+xml")
+
+    async def audio(self, request: Request) -> Response:
+        piece = _id(request)
+        return await self.service.run(lambda _: sound.as_it_is(self.index.piece(piece)))
+
+    async def wav(self, request: Request) -> Response:
+        piece, asked = _id(request), request.headers.get("range", "")
+        return await self.service.run(lambda _: sound.as_wav(self.index.piece(piece), asked))
+
+    async def _run(self, request: Request, work: Callable[[], Any]) -> Any:
+        return await while_connected(request, self.service.run(lambda _: work()))
+
+    async def _engrave(self, mei: str, layout: dict[str, float]) -> str:
+        try:
+            with anyio.fail_after(self.service.scheduler.seconds):
+                return await anyio.to_process.run_sync(
+                    svg.mei_to_svg, mei, layout, cancellable=True, limiter=self.engraver
+                )
+        except (anyio.BrokenWorkerProcess, TimeoutError):
+            raise ReadError("These notes cannot be engraved.") from None
+
+
+def _id(request: Request) -> int:
+    text = request.path_params["id"]
+    given = int(text) if text.isdecimal() and len(text) < 20 else text
+    return bind("A piece", {"id": (int, ...)}, [given])[0]
+
+
+def _span(request: Request) -> tuple[float, float]:
+    return number(request, "start", 0), number(request, "end", limits.PIECE_SECONDS + 1)
+
+
+def _passage(notes: Notes, start: float, end: float) -> dict[str, Any]:
+    """The notes that sound from `start` until `end`. If they are too many, `end` comes earlier."""
+    later = np.sort(notes.onset[notes.onset > start])
+    if len(later) > PASSAGE_NOTES:
+        end = min(end, float(later[PASSAGE_NOTES]))
+    index = np.flatnonzero((notes.onset < end) & (notes.onset + notes.duration >= start))
+    about = {"end": end, "seconds": notes.seconds, "engravable": is_engravable(notes)}
+    return notes_to_json(notes[index]) | {"index": index.tolist()} | about

@@ -1,0 +1,16 @@
+// Numbers as a musician would say them.
+
+export function clock(seconds) {
+  const whole = Math.floor(seconds);
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  const two = (number) => String(number).padStart(2, "0");
+  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
+}
+
+export const counted = (count, noun) =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+
+export function shiftToText(shift) {
+  if (!shift) return "same key";
+  return `${counted(Math.min(shift, 12 - shift), "semitone")} ${shift > 6 ? "lower" : "higher"}`;
+}
