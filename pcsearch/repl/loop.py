@@ -66,10 +66,10 @@ def _converse(session: Session) -> None:
             continue
         except EOFError:
             return
+        if not line.strip():
+            continue
         try:
-            if line.strip():
-                run_line(session, line)
-                say()
+            run_line(session, line)
         except EOFError:
             return
         except KeyboardInterrupt:
@@ -77,6 +77,7 @@ def _converse(session: Session) -> None:
             warn("Cancelled.")
         except (PcsearchError, OSError) as error:
             print_error(error)
+        say()
 
 
 def _greet(session: Session) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import textwrap
 from collections.abc import Callable
 from pathlib import Path
 
@@ -110,7 +111,7 @@ def line_editor(session: Session, history: Path) -> PromptSession[str]:
             style, text = "class:hint", COMPILING
         elif not editor.default_buffer.text and session.last and session.last.results:
             style, text = "class:hint", "/show 1   /play 1   /like 1   /more   /help"
-        return [(style, text)]
+        return [(style, textwrap.fill(text, max(10, editor.output.get_size().columns - 1)))]
 
     @Condition
     def covers_nothing() -> bool:
@@ -119,7 +120,7 @@ def line_editor(session: Session, history: Path) -> PromptSession[str]:
         return document.is_cursor_at_the_end or (fits and document.line_count == 1)
 
     # A toolbar would lie at the foot of the window, far from the line that it speaks of.
-    window = Window(FormattedTextControl(words), wrap_lines=True)
+    window = Window(FormattedTextControl(words))
     shown = ConditionalContainer(window, ~is_done & ~has_completions & covers_nothing)
     frame = next(part for part in editor.layout.walk() if isinstance(part, FloatContainer))
     frame.floats.append(Float(shown, left=0, right=0, ycursor=True, transparent=True))

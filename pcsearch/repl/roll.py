@@ -85,7 +85,7 @@ def _stretch(
 
 
 def _rows(pitch: np.ndarray, matched: np.ndarray, height: int) -> list[int]:
-    """From the top down. Silent pitches stay while there is space, so that leaps keep their size."""
+    """From the top down. Silent pitches stay if there is space, so that leaps keep their size."""
     marked = np.unique(pitch[matched] if matched.any() else pitch).astype(int)
     sounding = np.unique(pitch).astype(int)
     distance = np.abs(sounding[:, None] - marked).min(axis=1)
@@ -104,7 +104,8 @@ def _rows(pitch: np.ndarray, matched: np.ndarray, height: int) -> list[int]:
 
 def _axis(notes: Notes, firsts: np.ndarray, start: float, scale: float, columns: int) -> str:
     if notes.bar is None:
-        seconds = range(int(np.ceil(start)), int(start + columns / scale) + 1)
+        step = int(np.ceil(10 / scale))
+        seconds = range(int(np.ceil(start / step)) * step, int(start + columns / scale) + 1, step)
         marks = [(int((second - start) * scale), seconds_to_clock(second)) for second in seconds]
     else:
         changes = np.flatnonzero(np.diff(notes.bar, prepend=notes.bar[0] - 1))

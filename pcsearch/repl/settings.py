@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 from pathlib import Path
 
 from pcsearch.errors import QueryError
@@ -59,7 +60,7 @@ class Settings:
 def _options(text: str) -> dict[str, str]:
     """Each option's name, and its `name=value`."""
     found, options = tokens(text), {}
-    for (kind, start, end), (_, first, last) in zip(found, found[1:], strict=False):
+    for (kind, start, end), (_, first, last) in itertools.pairwise(found):
         if kind == "option":
             name = text[start : end - 1].strip().lower()
             options[name] = f"{name}={text[first:last]}"

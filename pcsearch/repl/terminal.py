@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import io
+import shutil
 import sys
+import textwrap
 import time
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, TextIO
@@ -62,8 +64,11 @@ def print_error(error: Exception) -> None:
         lines = [f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."]
     else:
         lines = [str(error)]
-    for line in lines:
-        print(printable(line), file=sys.stderr, flush=True)
+    *quoted, message = map(printable, lines)
+    if sys.stderr.isatty():
+        width = max(20, shutil.get_terminal_size().columns - 1)
+        message = textwrap.fill(message, width, break_long_words=False, break_on_hyphens=False)
+    print(*quoted, message, sep="\n", file=sys.stderr, flush=True)
 
 
 @contextlib.contextmanager
