@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from pcsearch import ingest
+from pcsearch.ingest import Progress, Report
+from pcsearch.ingest.paths import PathLike
 from pcsearch.notes import Notes, notes_to_pitch_classes
 from pcsearch.query import Query
 from pcsearch.results import Piece, Results
@@ -27,7 +29,7 @@ class Index:
     With `create`, the store is made if there is none.
     """
 
-    def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
+    def __init__(self, path: PathLike, *, create: bool = False) -> None:
         self.store = Store(path, create=create)
         self._searcher = Searcher(self.store)
 
@@ -123,3 +125,42 @@ class Index:
         """A field's values in which some word starts with `prefix`, commonest first."""
         with self.store.read() as snapshot:
             return self._searcher.listing(snapshot).fields.values(field, prefix)
+
+    def add(
+        self,
+        *paths: PathLike,
+        catalogue: PathLike | None = None,
+        transcriptions: PathLike | None = None,
+        progress: Progress = None,
+    ) -> Report:
+        """Add files, folders and JSON Lines exports. A file that fails does not stop the others.
+
+        `catalogue` is a CSV file of metadata. `transcriptions` is a folder of MIDI files, which
+        stand in for transcribing the recordings of the same names. `progress(done, total, path)`
+        is called on the caller's thread. If it raises, what has been read is kept.
+        """
+        return ingest.add(
+            self.store, paths, catalogue=catalogue, transcriptions=transcriptions, progress=progress
+        )
+
+    def add_notes(
+        self, notes: Notes, *, title: str, metadata: Mapping[str, Any] | None = None
+    ) -> Piece:
+        """Add notes held in memory as a new piece, which has no path."""
+        return ingest.add_notes(self.store, notes, title=title, metadata=metadata)
+
+    def sync(
+        self, *, moved: Mapping[Any, PathLike] | None = None, progress: Progress = None
+    ) -> Report:
+        """Follow what was added: new, changed, moved and deleted files.
+
+        `moved` maps old folders to new. Pieces whose drive cannot be reached are kept.
+        """
+        return ingest.sync(self.store, moved=moved, progress=progress)
+
+    def remove(self, *ids_or_paths: int | PathLike) -> list[Piece]:
+        """Remove pieces by id, file or folder: all of them, or none if one is not found.
+
+        They do not come back on `sync`. The files themselves are left alone.
+        """
+        return ingest.remove(self.store, ids_or_paths)

@@ -42,3 +42,7 @@ UPLOAD_BYTES = 1024 * 2**20
 UPLOAD_SECONDS = 600
 #: Uploads that are on disk at once.
 UPLOADS = 4
+#: A reader that shows no progress on one file for this long is stopped.
+READER_SECONDS = 300
+#: Of one line, which is one piece, of an export that is imported again.
+LINE_BYTES = 256 * 2**20

@@ -1,0 +1,170 @@
+"""Writing what has been read, in batches. A file's pieces change together or not at all."""
+
+from __future__ import annotations
+
+import os
+import time
+from collections import defaultdict, deque
+from dataclasses import dataclass
+from typing import Any
+
+from pcsearch.errors import ReadError
+from pcsearch.ingest.followed import Followed, trace, with_catalogue
+from pcsearch.ingest.reading import PassingError, notes_hash
+from pcsearch.ingest.report import Report
+from pcsearch.ingest.sounds import Sounds
+from pcsearch.ingest.walking import Presence
+from pcsearch.readers import Reading
+from pcsearch.results import Piece
+from pcsearch.store import Prepared, Store, Writer, prepare
+from pcsearch.store.segments import CELLS, cells_of
+
+
+@dataclass(frozen=True)
+class Tune:
+    """One piece of a file, ready to be written."""
+
+    prepared: Prepared
+    metadata: dict[str, Any]
+    source: dict[str, Any]
+
+    @classmethod
+    def of(cls, reading: Reading, source: dict[str, Any]) -> Tune:
+        source = reading.source | source | {"notes_hash": notes_hash(reading.notes)}
+        return cls(prepare(reading.notes), reading.metadata, source)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A file's tunes, or its error. With neither, it was touched, and its `hash` is as before."""
+
+    path: str
+    stamp: str | None
+    tunes: tuple[Tune, ...] = ()
+    hash: str | None = None
+    error: ReadError | None = None
+
+
+class Committer:
+    """Gathers outcomes until they fill a segment, or have waited for `patience` seconds.
+
+    Every decision is made inside the write transaction, as another process may be adding too.
+    """
+
+    def __init__(self, store: Store, report: Report, sounds: Sounds, presence: Presence) -> None:
+        self.patience = 20.0
+        self._store, self._report, self._sounds, self._presence = store, report, sounds, presence
+        self._waiting: list[Outcome] = []
+        self._cells, self._since = 0, 0.0
+        self._gone: dict[str, list[str]] = {}  # by hash, so that many copies are looked at once
+
+    def put(self, outcome: Outcome) -> None:
+        cells = sum(cells_of(len(tune.prepared)) for tune in outcome.tunes)
+        if self._cells + cells > CELLS:
+            self.commit()
+        if not self._waiting:
+            self._since = time.monotonic()
+        self._waiting.append(outcome)
+        self._cells += cells
+        self.commit_if_due()
+
+    def commit_if_due(self) -> None:
+        if time.monotonic() - self._since >= self.patience:
+            self.commit()
+
+    def commit(self) -> None:
+        waiting, self._waiting, self._cells = self._waiting, [], 0
+        if not waiting:
+            return
+        with self._store.write() as writer:
+            followed = Followed(writer)
+            for outcome in waiting:
+                if outcome.error is None:
+                    followed.unreadable.pop(outcome.path, None)
+                    self._write(writer, followed, outcome)
+                else:
+                    self._report.failed.append((outcome.path, str(outcome.error)))
+                    if outcome.stamp is not None:
+                        passing = isinstance(outcome.error, PassingError)
+                        followed.unreadable[outcome.path] = None if passing else outcome.stamp
+            followed.save()
+
+    def _write(self, writer: Writer, followed: Followed, outcome: Outcome) -> None:
+        path, report = outcome.path, self._report
+        old = writer.find("path", path)
+        if not outcome.tunes:
+            for piece in old:
+                if piece.source.get("hash") == outcome.hash:
+                    writer.update(piece.id, source=piece.source | {"stamp": outcome.stamp})
+            report.unchanged += len(old)
+            return
+        if not old and path not in followed.removed:
+            old = self._moved_here(writer, followed, outcome)
+        traces = [trace(piece) for piece in old] + followed.removed.get(path, [])
+        if traces and not old:
+            return
+        earlier = _match(outcome.tunes, traces)
+        for place, tune in enumerate(outcome.tunes):
+            source = tune.source | {"stamp": outcome.stamp}
+            if place not in earlier:
+                writer.add(tune.prepared, path, tune.metadata, source)
+                report.added += 1
+            elif earlier[place] < len(old):
+                self._renew(writer, old[earlier[place]], path, tune, source)
+        for place in sorted(set(range(len(old))) - set(earlier.values())):
+            writer.remove(old[place].id)
+            report.removed += 1
+
+    def _renew(
+        self, writer: Writer, old: Piece, path: str, tune: Tune, source: dict[str, Any]
+    ) -> None:
+        new = with_catalogue(tune.metadata, source, old.source.get("catalogue", {}))
+        same_notes = old.source.get("notes_hash") == source["notes_hash"]
+        if same_notes:
+            writer.update(old.id, path=path, **new)
+        else:
+            self._sounds.displace(writer, old)
+            writer.add(tune.prepared, path, **new, replacing=old.id)
+        if old.path != path:
+            self._report.moved += 1
+        elif same_notes and old.metadata == new["metadata"]:
+            self._report.unchanged += 1
+        else:
+            self._report.updated += 1
+
+    def _moved_here(self, writer: Writer, followed: Followed, outcome: Outcome) -> list[Piece]:
+        """The pieces of a file that is gone and had these contents. Its removals move too."""
+        source = outcome.tunes[0].source
+        key = "sound_hash" if "sound_hash" in source else "hash"
+        gone = self._gone.get(source[key])
+        if gone is None:
+            paths = {piece.path for piece in writer.find(key, source[key]) if piece.path}
+            paths.update(p for p, t in followed.removed.items() if t and t[0][key] == source[key])
+            if not paths:
+                return []
+            gone = self._gone[source[key]] = sorted(filter(self._presence.is_gone, paths))
+        if not gone:
+            return []
+        name = os.path.basename(outcome.path)
+        origin = next((path for path in gone if os.path.basename(path) == name), gone[0])
+        gone.remove(origin)
+        if origin in followed.removed:
+            followed.removed[outcome.path] = followed.removed.pop(origin)
+        return writer.find("path", origin)
+
+
+def _match(tunes: tuple[Tune, ...], traces: list[dict[str, Any]]) -> dict[int, int]:
+    """Which earlier piece each tune is, by their places: by notes and title, or else by either."""
+    if len(tunes) == len(traces) == 1:
+        return {0: 0}
+    facts = [{"notes_hash": t.source["notes_hash"], "title": t.metadata["title"]} for t in tunes]
+    pairs: dict[int, int] = {}
+    for keys in (("notes_hash", "title"), ("notes_hash",), ("title",)):
+        free, taken = defaultdict[tuple[str, ...], deque[int]](deque), set(pairs.values())
+        for place, known in enumerate(traces):
+            if place not in taken:
+                free[tuple(str(known[key]) for key in keys)].append(place)
+        for place, known in enumerate(facts):
+            if place not in pairs and (fits := free.get(tuple(str(known[key]) for key in keys))):
+                pairs[place] = fits.popleft()
+    return pairs

@@ -1,0 +1,142 @@
+"""Pieces as JSON Lines: the one export that holds everything, and can be added again."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from pcsearch import limits
+from pcsearch.errors import ReadError
+from pcsearch.ingest.report import Progress, Report, counted
+from pcsearch.notes import Notes
+from pcsearch.readers.files import check_file
+from pcsearch.results import Piece
+from pcsearch.store import Prepared, Store, prepare, records
+from pcsearch.store.segments import CELLS, cells_of
+
+SUFFIXES = (".jsonl", ".ndjson")
+_SOURCE_TYPES: dict[str, type] = {"catalogue": dict, "overridden": dict} | dict.fromkeys(
+    ("hash", "sound_hash", "notes_hash", "stamp", "transcription"), str
+)
+_GREATEST_ID = 2**31
+
+
+def piece_to_line(piece: Piece, notes: Notes) -> dict[str, Any]:
+    """What `line_to_piece` needs."""
+    columns = {name: column.tolist() for name, column in notes.columns().items()}
+    known = {"id": piece.id, "path": piece.path, "metadata": piece.metadata}
+    return known | {"source": piece.source, "notated": notes.notated, "notes": columns}
+
+
+def line_to_piece(line: bytes) -> tuple[Piece, Notes]:
+    try:
+        data = json.loads(line)
+        notes = Notes.of(**data["notes"], notated=data["notated"])
+        piece = Piece(data["id"], data["path"], data["metadata"], data["source"], len(notes), 0)
+        sound = (
+            isinstance(piece.id, int)
+            and isinstance(piece.path, str)
+            and "\0" not in piece.path
+            and piece.title is not None
+            and all(
+                isinstance(piece.source.get(k, kind()), kind) for k, kind in _SOURCE_TYPES.items()
+            )
+        )
+    except ReadError:
+        raise
+    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+        sound = False
+    if not sound or not len(notes):
+        raise ReadError("It is not a piece with its notes, as `pcsearch export` writes them.")
+    check_plain(piece.metadata)
+    check_plain(piece.source)
+    return piece, notes
+
+
+def check_plain(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Metadata as the store gives it back, if JSON can hold it too."""
+    try:
+        plain = records.unseal(b"", records.seal(b"", metadata))
+        if json.loads(json.dumps(plain, allow_nan=False)) == plain:
+            return plain
+    except (TypeError, ValueError, RecursionError):
+        pass
+    raise ReadError("Metadata must have text as its names, and text, numbers or lists as values.")
+
+
+def restore(store: Store, path: str, report: Report, progress: Progress) -> None:
+    """Add an export's pieces, under their own ids where the store has not yet used those."""
+    batch: list[tuple[Piece, Prepared]] = []
+    claimed: set[int] = set()
+    cells = differing = 0
+    try:
+        for piece, notes in _read(path, report, progress):
+            if cells + cells_of(len(notes)) > CELLS:
+                differing += _commit(store, batch, claimed, report)
+                batch, cells = [], 0
+            batch.append((piece, prepare(notes)))
+            cells += cells_of(len(notes))
+    except ReadError as error:
+        report.failed.append((path, str(error)))
+    if differing := differing + _commit(store, batch, claimed, report):
+        report.notices.append(
+            f"The store has another version of {counted(differing, 'piece')} of {path}, and keeps "
+            "its own. Remove a piece first to replace it."
+        )
+
+
+def _read(path: str, report: Report, progress: Progress) -> Iterator[tuple[Piece, Notes]]:
+    size, number, faults = check_file(Path(path)), 0, 0
+    try:
+        with open(path, "rb") as file:
+            while line := file.readline(limits.LINE_BYTES):
+                number += 1
+                if len(line) == limits.LINE_BYTES:
+                    raise ReadError(f"Line {number} is past the limit of {len(line) >> 20} MiB.")
+                try:
+                    if line.strip():
+                        yield line_to_piece(line)
+                except ReadError as error:
+                    report.failed.append((path, f"Line {number}: {error}"))
+                    if (faults := faults + 1) == number == 10:
+                        raise ReadError("This is not an export of pieces with notes.") from None
+                if progress:
+                    progress(file.tell(), size, path)
+    except OSError as error:
+        raise ReadError(f"The file cannot be opened: {error.strerror}.") from None
+
+
+def _commit(
+    store: Store, batch: list[tuple[Piece, Prepared]], claimed: set[int], report: Report
+) -> int:
+    """Each piece of the store stands for one line at most. Returns how many differ from theirs."""
+    differing = 0
+    files: dict[str, dict[Any, Piece]] = {}
+    with store.write() as writer:
+        for piece, prepared in batch:
+            if piece.path:
+                if piece.path not in files:
+                    found = writer.find("path", piece.path)
+                    files[piece.path] = {_tune(p): p for p in found if p.id not in claimed}
+                known = files[piece.path].pop(_tune(piece), None)
+            else:
+                found = writer.find("hash", piece.source.get("hash", ""))
+                same = (p for p in found if not p.path and p.metadata == piece.metadata)
+                known = next((p for p in same if p.id not in claimed), None)
+            if known is None:
+                if writer.state["next_id"] < piece.id <= _GREATEST_ID:
+                    writer.state["next_id"] = piece.id
+                known = writer.add(prepared, piece.path, piece.metadata, piece.source)
+                report.added += 1
+            else:
+                report.unchanged += 1
+                hashes = [p.source.get("notes_hash") for p in (known, piece)]
+                differing += known.metadata != piece.metadata or hashes[0] != hashes[1]
+            claimed.add(known.id)
+    return differing
+
+
+def _tune(piece: Piece) -> str:
+    return str(piece.source.get("tune"))

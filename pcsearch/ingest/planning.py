@@ -1,0 +1,60 @@
+"""Which files need reading. Only their stamps are looked at."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from pcsearch import readers
+from pcsearch.ingest.followed import Followed
+from pcsearch.ingest.pipeline import Job
+from pcsearch.ingest.report import Report, counted
+from pcsearch.store import Snapshot
+
+
+def plan(
+    snapshot: Snapshot,
+    files: dict[str, bool],
+    pairs: dict[str, str],
+    report: Report,
+    *,
+    syncing: bool,
+) -> list[Job]:
+    """`files` says which the user named. `pairs` gives recordings their transcriptions."""
+    followed, jobs = Followed(snapshot), []
+    transcriptions, removed, unreadable = set(pairs.values()), 0, 0
+    for path, named in files.items():
+        old = snapshot.find("path", path)
+        if not old:
+            if path in transcriptions:
+                continue
+            if path in followed.removed or (not named and followed.in_removed_folder(path)):
+                removed += 1
+                continue
+        source = old[0].source if old else {}
+        paired = source.get("transcription")
+        job = Job(path, source.get("hash") if source.get("stamp") else None, pairs.get(path))
+        if paired and not job.transcription and os.path.isfile(paired):
+            job = Job(path, None, paired) if " " in (source.get("stamp") or "") else job
+        stamp = job.stamp()
+        if old and stamp and all(_fits(piece.source.get("stamp"), stamp, job) for piece in old):
+            report.unchanged += len(old)
+        elif syncing and stamp and followed.unreadable.get(path) == stamp:
+            unreadable += 1
+        elif named or old or readers.is_music(Path(path)):
+            jobs.append(job)
+    if removed and not syncing:
+        report.notices.append(
+            f"Left out {counted(removed, 'file')} that you removed. Add one by name to get it back."
+        )
+    if unreadable:
+        report.notices.append(
+            f"Passed over {counted(unreadable, 'file')} that could not be read before. "
+            "`pcsearch add` tries again, and says why."
+        )
+    return jobs
+
+
+def _fits(known: str | None, stamp: str, job: Job) -> bool:
+    """A recording keeps its notes when its transcription is taken away."""
+    return known == stamp or (not job.transcription and (known or "").split(" ")[0] == stamp)

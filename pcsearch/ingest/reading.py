@@ -1,0 +1,110 @@
+"""What workers do with a file. Each function first takes a `beat`, to call as it progresses."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import xxhash
+
+from pcsearch import readers
+from pcsearch.errors import ReadError
+from pcsearch.ingest.workers import Beat
+from pcsearch.notes import Notes
+from pcsearch.readers import Reading
+from pcsearch.readers.files import check_file
+
+_BLOCK = 2**24
+
+
+class PassingError(ReadError):
+    """The file's contents are not at fault, so `sync` tries it again."""
+
+
+@dataclass(frozen=True)
+class Contents:
+    """`source` has the file's hashes. A recording has `tags`, and its notes come later."""
+
+    source: dict[str, Any]
+    readings: list[Reading] = field(default_factory=list)
+    tags: dict[str, Any] = field(default_factory=dict)
+
+
+def notes_hash(notes: Notes) -> str:
+    digest = xxhash.xxh3_128(b"notated" if notes.notated else b"")
+    for name, column in notes.columns().items():
+        digest.update(name.encode() + column.tobytes())
+    return digest.hexdigest()
+
+
+def read_file(beat: Beat, path: str, known_hash: str | None) -> Contents:
+    """A file of notes. It has no readings if its hash is the known one."""
+    _check_access(path)
+    # Reading comes first where it can, so that a file past a limit is refused at once.
+    if known_hash and check_file(Path(path)) < _BLOCK and _hash(beat, path) == known_hash:
+        return Contents({"hash": known_hash})
+    readings = readers.read(Path(path))
+    return Contents({"hash": _hash(beat, path)}, readings)
+
+
+def measure(_beat: Beat, path: str) -> float:
+    from pcsearch.readers import audio
+
+    return audio.duration(Path(path))
+
+
+def inspect_recording(beat: Beat, path: str) -> Contents:
+    from pcsearch.readers import audio
+
+    _check_access(path)
+    tags = audio.read_tags(Path(path))
+    return Contents(
+        {"hash": _hash(beat, path), "sound_hash": audio.sound_hash(Path(path))}, [], tags
+    )
+
+
+def transcribe(beat: Beat, path: str, threads: int) -> Reading:
+    from pcsearch.readers import audio
+
+    try:
+        return audio.read(Path(path), beat, threads=threads)[0]
+    except audio.ModelError as error:
+        raise PassingError(str(error)) from None
+
+
+def read_transcription(_beat: Beat, path: str) -> Reading:
+    try:
+        first, *others = readers.read(Path(path))
+        if others:
+            raise ReadError("It holds several pieces. Save it as a MIDI file of type 0 or 1.")
+    except ReadError as error:
+        raise ReadError(f"Its transcription {path} cannot be used. {error}") from None
+    return dataclasses.replace(first, source=first.source | {"transcription": path})
+
+
+def _check_access(path: str) -> None:
+    try:
+        if Path(path).is_file():
+            with open(path, "rb") as file:
+                file.read(1)
+    except OSError as error:
+        raise _unreadable(error) from None
+
+
+def _hash(beat: Beat, path: str) -> str:
+    digest = xxhash.xxh3_128()
+    try:
+        with open(path, "rb") as file:
+            while block := file.read(_BLOCK):
+                digest.update(block)
+                if len(block) == _BLOCK:
+                    beat(0.0)
+    except OSError as error:
+        raise _unreadable(error) from None
+    return digest.hexdigest()
+
+
+def _unreadable(error: OSError) -> PassingError:
+    return PassingError(f"The file cannot be opened: {error.strerror}.")

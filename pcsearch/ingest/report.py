@@ -1,0 +1,30 @@
+"""What `add` and `sync` say about their work."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+#: Called with the work done, the work in all, and the file in hand.
+Progress = Callable[[float, float, str], object] | None
+
+
+@dataclass
+class Report:
+    """Counts of pieces, each file that `failed` with why, and `notices` for the user to read."""
+
+    added: int = 0
+    updated: int = 0
+    moved: int = 0
+    removed: int = 0
+    unchanged: int = 0
+    failed: list[tuple[str, str]] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"failed": [{"path": path, "why": why} for path, why in self.failed]}
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
