@@ -61,7 +61,10 @@ def listen_tcp(host: str, port: int, *, has_token: bool) -> socket.socket:
                 f"Other machines can reach {host}, so it needs a token. "
                 "Set PCSEARCH_TOKEN to a long secret, or leave out --host."
             )
-        return socket.create_server(address, family=family)
+        listener = socket.create_server(address, family=family)
+        # Connections inherit this. asyncio sets it only on listeners that it made itself.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return listener
     except (OSError, UnicodeError) as error:
         raise ServerError(
             f"Cannot listen on {address_to_text((host, port))}: {error}. "

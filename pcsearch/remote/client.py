@@ -16,12 +16,11 @@ from typing import Any
 
 import numpy as np
 
-import pcsearch.query
 from pcsearch import limits
 from pcsearch.errors import PieceNotFoundError
 from pcsearch.notes import Notes
 from pcsearch.notes.notes import COLUMNS
-from pcsearch.query import Query, parse
+from pcsearch.query import Query, music_of, parse
 from pcsearch.remote.address import address_to_text, text_to_address
 from pcsearch.remote.channel import exchange, open_channel
 from pcsearch.remote.errors import RequestError, ServerError, json_to_error
@@ -30,6 +29,8 @@ from pcsearch.results import Piece, Results
 from pcsearch.threads import Cancel
 
 _CONNECT_SECONDS = 10
+#: A server on its first run takes connections while it still compiles its kernels.
+_GREETING_SECONDS = 120
 _SEARCHES_AT_ONCE = 4
 
 
@@ -76,6 +77,9 @@ class Client:
     def __reduce__(self) -> tuple[Any, ...]:
         return self._again, ()
 
+    def __bool__(self) -> bool:
+        return True
+
     def __len__(self) -> int:
         return int(self.info()["pieces"])
 
@@ -85,7 +89,7 @@ class Client:
             channel.close()
 
     def search(
-        self, query: str | Query, *, notes: Notes | None = None, cancel: Cancel = None
+        self, query: str | Query = "", *, notes: Notes | None = None, cancel: Cancel = None
     ) -> Results:
         """As `Index.search`. A `file:` is read here, and its notes are sent."""
         text = query.text if isinstance(query, Query) else query
@@ -93,7 +97,7 @@ class Client:
         if notes is not None or not isinstance(text, str) or "file" in text.lower():
             parsed = parse(text)
             if notes is None and parsed.file is not None:
-                notes = pcsearch.query.music_of(parsed)
+                notes = music_of(parsed)
             if notes is not None and parsed.like is None:
                 notes = parsed.excerpt(notes)
                 if parsed.note_range or parsed.time_range:
@@ -102,7 +106,7 @@ class Client:
         return Results.from_json(self._call("search", params, cancel))
 
     def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
-        stopped = False
+        queries, stopped = [queries] if isinstance(queries, str) else queries, False
         with ThreadPoolExecutor(_SEARCHES_AT_ONCE) as pool:
             try:
                 return list(pool.map(lambda q: self.search(q, cancel=lambda: stopped), queries))
@@ -123,7 +127,9 @@ class Client:
 
     def notes(self, piece_id: int) -> Notes:
         data = self._call("notes", _id(piece_id))
-        columns = {name: np.array(data[name], COLUMNS[name][0]) for name in COLUMNS if name in data}
+        columns: dict[str, Any] = {
+            name: np.array(data[name], COLUMNS[name][0]) for name in COLUMNS if name in data
+        }
         return Notes(**columns, notated=data["notated"])
 
     def pitch_classes(self, piece_id: int) -> np.ndarray:
@@ -161,10 +167,10 @@ class Client:
         return reply["result"]
 
     def _open(self) -> socket.socket:
-        seconds = min(self._timeout, _CONNECT_SECONDS)
+        greeting = _request("authenticate", {"token": self._token})
         try:
-            channel = open_channel(self._address, self._tls, seconds)
-            reply = exchange(channel, _request("authenticate", {"token": self._token}), seconds)
+            channel = open_channel(self._address, self._tls, min(self._timeout, _CONNECT_SECONDS))
+            reply = exchange(channel, greeting, min(self._timeout, _GREETING_SECONDS))
         except ssl.SSLCertVerificationError as error:
             raise ServerError(
                 f"The certificate of {self.address} is not trusted: {error.verify_message}. "

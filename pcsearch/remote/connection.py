@@ -37,7 +37,7 @@ class Connection(asyncio.Protocol):
         self._searched = 0  # the buffer has no newline before this
         self._arrived, self._writable = asyncio.Event(), asyncio.Event()
         self._writable.set()
-        self._ended = self._stopping = self._leaving = self._answering = False
+        self._ended = self._stopping = self._leaving = self._answering = self._lost = False
         self._probe: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -60,6 +60,7 @@ class Connection(asyncio.Protocol):
         return self._transport.can_write_eof()  # TLS cannot stay half open
 
     def connection_lost(self, exc: Exception | None) -> None:
+        self._lost = True
         self.task.cancel()
 
     def pause_writing(self) -> None:
@@ -74,7 +75,8 @@ class Connection(asyncio.Protocol):
         self._arrived.set()
 
     def abort(self) -> None:
-        self._transport.abort()
+        if not self._lost:
+            self._transport.abort()
 
     async def _run(self) -> None:
         try:
@@ -158,7 +160,8 @@ class Connection(asyncio.Protocol):
     def _send_space(self) -> None:
         self._probe = None
         if self._answering and not self._transport.is_closing():
-            self._transport.write(b" ")
+            if self.idle_since is None:  # otherwise a reply is on its way, and serves as well
+                self._transport.write(b" ")
             self._watch()
 
     async def _leave(self) -> None:

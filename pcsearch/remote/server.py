@@ -30,6 +30,7 @@ class Server:
     ) -> None:
         self.service, self._listener, self._tls = service, listener, tls
         self.connections: set[Connection] = set()
+        self._dismissed: set[Connection] = set()  # refused or dropped, and not yet closed
         self._stopping = asyncio.Event()
 
     async def run(self) -> None:
@@ -49,7 +50,8 @@ class Server:
             acceptor.close()
             self._abort()
             self.service.close()
-            await asyncio.sleep(0)  # transports close on the loop's next turn
+            if tasks := [c.task for c in self.connections | self._dismissed]:
+                await asyncio.wait(tasks)
 
     def stop(self) -> None:
         """Finish what is under way. A second call cancels it. Call this on the loop."""
@@ -58,7 +60,7 @@ class Server:
         self._stopping.set()
 
     def _abort(self) -> None:
-        for connection in self.connections:
+        for connection in self.connections | self._dismissed:
             connection.abort()
 
     async def _finish(self) -> None:
@@ -74,12 +76,18 @@ class Server:
                     connection.abort()
 
     def _admit(self, connection: Connection) -> None:
+        self._dismissed.add(connection)
+        connection.task.add_done_callback(lambda _: self._forget(connection))
         if self._stopping.is_set():
             raise BusyError("The server is stopping.")
         if len(self.connections) >= limits.SERVER_CONNECTIONS:
             self._make_room()
+        self._dismissed.remove(connection)
         self.connections.add(connection)
-        connection.task.add_done_callback(lambda _: self.connections.discard(connection))
+
+    def _forget(self, connection: Connection) -> None:
+        self.connections.discard(connection)
+        self._dismissed.discard(connection)
 
     def _make_room(self) -> None:
         """Close the connection that has been silent longest, strangers first."""
@@ -93,6 +101,7 @@ class Server:
             raise BusyError("The server is busy with other clients. Try again in a moment.")
         longest = min(silent, key=lambda c: (c.conversation.trusted, c.idle_since))
         self.connections.remove(longest)
+        self._dismissed.add(longest)
         longest.abort()
 
 
