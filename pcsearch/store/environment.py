@@ -1,26 +1,30 @@
-"""Opening LMDB safely: once a process, never by accident, and with errors a user can act on."""
+"""Opening LMDB safely: once a process, never by accident, and only on a sound file."""
 
 from __future__ import annotations
 
 import contextlib
-import errno
 import os
 import threading
-import uuid
 import weakref
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import lmdb
 
 from pcsearch import errors
-from pcsearch.store import records
+from pcsearch.store import folder, structure
+from pcsearch.store.failures import damaged, process_limit, read_only, translated
+from pcsearch.store.folder import DATA, FORMAT, LOCK
+from pcsearch.store.pages import Pages
+from pcsearch.store.turns import Turns
 
-FORMAT = 1
-DATA = "data.mdb"
-_NEW = "new-store-"
+__all__ = ["DATA", "FORMAT", "Environment", "open_environment"]
 
-_open: weakref.WeakValueDictionary[tuple[int, int], Environment] = weakref.WeakValueDictionary()
+MAP_GB = 256
+
+#: By the identity of the data file. An entry outlasts its `Environment` until LMDB has closed.
+_open: dict[tuple[int, int], tuple[weakref.ref[Environment], lmdb.Environment]] = {}
 _lock = threading.Lock()
 
 
@@ -28,124 +32,146 @@ class Environment:
     """An open store, shared by every `Store` of this process. It closes with its last user."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.process = path, os.getpid()
-        self.writable = os.access(path / DATA, os.W_OK)
-        lock = path / "lock.mdb"
-        # pcsearch may not touch the lock file of a read-only store, so it reads without one.
-        lockable = os.access(lock if lock.exists() else path, os.W_OK)
-        self.writable &= lockable
-        if not (path / DATA).stat().st_size:
-            raise damaged(path, f"{DATA} is empty")
+        self.path, self.process, self.turns = path, os.getpid(), Turns.of(path)
+        #: Segments of an older derivation, derived afresh. See `Snapshot.columns`.
+        self.derived: dict[int, Any] = {}
+        self._fit_for_writing = False
+        folder.identify(path)
+        # Without permission to write the lock file, a store can still be read, unannounced.
+        self._locked = os.access(path / LOCK if (path / LOCK).exists() else path, os.W_OK)
+        self.writable = self._locked and os.access(path / DATA, os.W_OK)
+        if self._locked:
+            folder.create_lock(path)
+        self._file = os.open(path / DATA, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._file).atexit = False
+        self._size = os.fstat(self._file).st_size
         self.lmdb = lmdb.open(
             str(path),
-            map_size=_map_size(),
+            map_size=_map_size(self._size),
             readonly=not self.writable,
-            lock=lockable,
+            lock=self._locked,
             create=False,
-            max_readers=1024,
+            max_readers=folder.READERS,
         )
-        needed = (self.lmdb.info()["last_pgno"] + 1) * self.lmdb.stat()["psize"]
-        if (path / DATA).stat().st_size < needed:
-            raise damaged(path, f"{DATA} has been cut short")
-        with self.lmdb.begin() as transaction:
-            found = transaction.get(b"format", b"")
-        if not found.startswith(b"pcsearch ") or not found[9:].isdigit():
-            raise errors.StoreNotFoundError(f"{path} is not a pcsearch store.")
-        if int(found[9:]) > FORMAT:
-            raise errors.StoreVersionError(
-                f"{path} has format {int(found[9:])}, and this pcsearch reads up to {FORMAT}. "
-                "Upgrade pcsearch to open it."
+        weakref.finalize(self, _close, self.lmdb, self.process).atexit = False
+        try:
+            if self._locked:
+                self.lmdb.reader_check()
+            self.verify(for_writing=False)
+        except BaseException:
+            self.lmdb.close()
+            raise
+
+    def verify(self, *, for_writing: bool) -> None:
+        """Walk the file's pages. The transaction keeps all later commits' pages from reuse."""
+        with (
+            translated(self.path),
+            self._transaction(write=False),
+            open(self.path / DATA, "rb", buffering=0) as file,
+        ):
+            pages = Pages.of(file)
+            meta = structure.steadily(pages, lambda newest: newest)
+            structure.verify(pages, meta, for_writing=for_writing)
+
+    @contextlib.contextmanager
+    def reading(self) -> Iterator[lmdb.Transaction]:
+        with self._transaction(write=False) as transaction:
+            try:
+                yield transaction
+            except Exception:
+                self._require_undisturbed(transaction)
+                raise
+            self._require_undisturbed(transaction)
+
+    @contextlib.contextmanager
+    def writing(self) -> Iterator[lmdb.Transaction]:
+        if not self.writable:
+            raise read_only(self.path)
+        with self.turns.take():
+            if not self._fit_for_writing:
+                self.verify(for_writing=True)
+                self._fit_for_writing = True
+            with self._transaction(write=True) as transaction:
+                self.lmdb.reader_check()  # a dead reader would keep free pages from reuse
+                yield transaction
+                if os.getpid() != self.process:
+                    raise errors.StoreError("A forked process cannot finish its parent's change.")
+                transaction.commit()
+
+    @contextlib.contextmanager
+    def _transaction(self, *, write: bool) -> Iterator[lmdb.Transaction]:
+        known, size = self._size, os.fstat(self._file).st_size
+        if size < known:
+            raise damaged(self.path, "it has been cut short")
+        self._size = size
+        with translated(self.path, system=False):
+            transaction = self.lmdb.begin(write=write, buffers=True)
+            try:
+                yield transaction
+            finally:
+                if os.getpid() == self.process:
+                    transaction.abort()
+
+    def _require_undisturbed(self, transaction: lmdb.Transaction) -> None:
+        """A writer cannot see an unannounced reader, and reuses its pages after two commits."""
+        if not self._locked and self.lmdb.info()["last_txnid"] > transaction.id() + 1:
+            raise errors.StoreError(
+                f"{self.path} was changed while it was being read. Try again, or ask its owner "
+                f"for permission to write {LOCK}, which lets reading and writing go on together."
             )
-        if lockable:
-            self.lmdb.reader_check()
 
 
 def open_environment(path: Path, *, create: bool) -> Environment:
     with _lock, translated(path):
-        if not (path / DATA).is_file():
-            if not create:
-                raise errors.StoreNotFoundError(
-                    f"There is no store at {path}. `pcsearch add FOLDER` makes one."
-                )
-            _create(path)
+        if create and not (path / DATA).is_file():
+            folder.create(path)
+        folder.require_store(path)
+        alive = {key: user() for key, (user, _) in _open.items()}
+        for key in [key for key in alive if alive[key] is None]:
+            _open.pop(key)[1].close()
         status = (path / DATA).stat()
-        environment = _open.get((status.st_dev, status.st_ino))
+        key = status.st_dev, status.st_ino
+        environment = alive.get(key)
         if environment is None:
-            environment = _open[status.st_dev, status.st_ino] = Environment(path)
+            environment = Environment(path)
+            _open[key] = weakref.ref(environment), environment.lmdb
         return environment
 
 
-def _create(path: Path) -> None:
-    """The data file appears whole or not at all, even if two processes make it at once."""
-    ours = (".", _NEW, DATA, "lock.mdb", "desktop.ini")
-    if path.exists() and not (path.is_dir() and all(n.startswith(ours) for n in os.listdir(path))):
-        raise errors.StoreNotFoundError(
-            f"{path} is not a store, and is not an empty folder. Name a new folder for the store."
-        )
-    path.mkdir(parents=True, exist_ok=True)
-    new = path / f"{_NEW}{uuid.uuid4().hex}"
-    try:
-        with (
-            lmdb.open(str(new), map_size=2**20, subdir=False, lock=False, lib_version=0) as fresh,
-            fresh.begin(write=True) as transaction,
-        ):
-            transaction.put(b"format", b"pcsearch %d" % FORMAT)
-            transaction.put(records.STATE, records.seal(records.STATE, records.EMPTY_STATE))
-        try:
-            os.link(new, path / DATA)
-        except OSError:  # another process was first, or the file system has no links
-            if not (path / DATA).exists():
-                new.rename(path / DATA)
-    finally:
-        new.unlink(missing_ok=True)
-
-
-def _map_size() -> int:
-    gigabytes = os.environ.get("PCSEARCH_MAP_GB", "256").strip()
-    if not gigabytes.isdecimal() or not 1 <= int(gigabytes) <= 2**16:
+def _map_size(file_size: int) -> int:
+    """Address space only. Under `ulimit -v`, most of what the limit allows is left for others."""
+    gigabytes = os.environ.get("PCSEARCH_MAP_GB", "").strip()
+    if not gigabytes:
+        limit = process_limit("RLIMIT_AS")
+        room = MAP_GB << 30 if limit is None else min(MAP_GB << 30, limit // 8)
+        return (file_size + room) >> 16 << 16
+    if not gigabytes.isdecimal() or len(gigabytes) > 5 or not 1 <= int(gigabytes) <= 2**16:
         raise errors.StoreError(f"PCSEARCH_MAP_GB must be from 1 to 65536, not {gigabytes!r}.")
     return int(gigabytes) << 30
 
 
-def damaged(path: Path, cause: str) -> errors.StoreDamagedError:
-    return errors.StoreDamagedError(
-        f"The store at {path} is damaged: {cause}. `pcsearch check` says what can be saved."
-    )
-
-
-@contextlib.contextmanager
-def translated(path: Path) -> Iterator[None]:
-    """Turn LMDB's and the system's errors into ours."""
-    try:
-        yield
-    except (lmdb.MapFullError, lmdb.MapResizedError) as error:
-        raise errors.StoreFullError(
-            f"The store at {path} has outgrown its map. Raise PCSEARCH_MAP_GB."
-        ) from error
-    except lmdb.MemoryError as error:
-        raise errors.StoreError(
-            f"There is not enough address space to map {path}. Lower PCSEARCH_MAP_GB."
-        ) from error
-    except (lmdb.CorruptedError, lmdb.InvalidError, lmdb.PageNotFoundError) as error:
-        raise damaged(path, str(error)) from error
-    except (lmdb.Error, OSError) as error:
-        code = getattr(error, "errno", None)
-        if isinstance(error, lmdb.DiskError) or code in (errno.ENOSPC, errno.EDQUOT):
-            raise errors.StoreFullError(
-                f"The disk that holds {path} is full. Free some space, and run the command again."
-            ) from error
-        if isinstance(error, lmdb.ReadonlyError | PermissionError) or code == errno.EROFS:
-            raise errors.StoreReadOnlyError(f"There is no permission to change {path}.") from error
-        raise errors.StoreError(f"The store at {path} cannot be used: {error}") from error
+def _close(opened: lmdb.Environment, process: int) -> None:
+    if os.getpid() == process:
+        opened.close()
 
 
 def _forget_after_fork() -> None:
-    """LMDB's locks belong to the parent, so a child opens the store for itself."""
+    """A child opens the store for itself, and never closes what it inherited: that would end the
+    parent's transactions in the shared lock file, or wait for threads that the child lacks."""
     global _lock
     _lock = threading.Lock()
-    for environment in list(_open.values()):
-        environment.lmdb.close()
+    if not _open:
+        return
+    import ctypes
+
+    from lmdb import _envid  # type: ignore[attr-defined]
+
+    for _, opened in _open.values():
+        ctypes.pythonapi.Py_IncRef(ctypes.py_object(opened))  # not even as Python exits
     _open.clear()
+    # py-lmdb refuses to open a file twice in one process, but takes the parent's for the child's.
+    keys, process = _envid.env_keys, os.getpid()
+    _envid.env_keys = lambda *where: tuple((process, key) for key in keys(*where))
 
 
 if hasattr(os, "register_at_fork"):

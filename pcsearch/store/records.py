@@ -15,20 +15,14 @@ from pcsearch.notes.standardise import seconds_to_milliseconds
 from pcsearch.results import Piece
 
 STATE = b"state"
+#: A second copy of the state's `next_id`, the one counter that the pieces cannot give back.
+NEXT_ID = b"id"
 PIECE, NOTES, FIND, SEGMENT, SETTING = b"piece/", b"notes/", b"find/", b"segment/", b"setting/"
-
-EMPTY_STATE = {
-    "next_id": 1,
-    "next_segment": 1,
-    "pieces": 0,
-    "notes": 0,
-    "milliseconds": 0,
-    "segments": [],
-}
 
 #: What a piece can be looked up by: its path, and these entries of its source.
 FINDABLE = ("hash", "sound_hash")
 
+_PIECE_FIELDS = ("path", "metadata", "source", "note_count", "seconds")
 _TYPES = {
     "pitch": "u1",
     "onset": "<i4",
@@ -45,12 +39,22 @@ class ChecksumError(Exception):
     """A value is missing, or is not what was written."""
 
 
+def empty_state() -> dict[str, Any]:
+    counters = {"pieces": 0, "notes": 0, "milliseconds": 0, "revision": 0}
+    lists: dict[str, Any] = {"settings": [], "segments": [], "reindex": None}
+    return {"next_id": 1, "next_segment": 1} | counters | lists
+
+
 def numbered(prefix: bytes, number: int) -> bytes:
     return prefix + number.to_bytes(8, "big")
 
 
 def find_prefix(field: str, value: str) -> bytes:
     return FIND + xxhash.xxh3_128_digest(f"{field}={value}".encode(errors="surrogatepass"))
+
+
+def number_of(key: bytes) -> int:
+    return int.from_bytes(key[-8:], "big")
 
 
 def find_keys(piece: Piece) -> list[bytes]:
@@ -67,6 +71,7 @@ def seal(key: bytes, value: Any) -> bytes:
     try:
         # A file name that is not valid Unicode reaches Python with lone surrogates in it.
         body = msgpack.packb(value, unicode_errors="surrogatepass", default=_plain)
+        _unpack(body)  # a tuple can be packed as a key, but not read back
     except (TypeError, ValueError, OverflowError) as error:
         raise ReadError(f"Metadata must be text, numbers or lists of them: {error}") from None
     return xxhash.xxh3_64_digest(body, checksum(key)) + body
@@ -78,14 +83,32 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"{value!r:.60} is not.")
 
 
+def _unpack(body: memoryview | bytes) -> Any:
+    return msgpack.unpackb(body, unicode_errors="surrogatepass", strict_map_key=False)
+
+
+def is_sound(key: bytes, sealed: memoryview | bytes | None) -> bool:
+    return sealed is not None and sealed[:8] == xxhash.xxh3_64_digest(sealed[8:], checksum(key))
+
+
 def unseal(key: bytes, sealed: memoryview | bytes | None) -> Any:
-    if sealed is None or sealed[:8] != xxhash.xxh3_64_digest(sealed[8:], checksum(key)):
+    if sealed is None or not is_sound(key, sealed):
         raise ChecksumError
-    return msgpack.unpackb(sealed[8:], unicode_errors="surrogatepass", strict_map_key=False)
+    return _unpack(sealed[8:])
 
 
 def piece_to_record(piece: Piece) -> dict[str, Any]:
-    return {name: value for name, value in vars(piece).items() if name != "id"}
+    return {name: getattr(piece, name) for name in _PIECE_FIELDS}
+
+
+def record_to_piece(piece_id: int, record: dict[str, Any]) -> Piece:
+    return Piece(int(piece_id), *(record[name] for name in _PIECE_FIELDS))
+
+
+def count(state: dict[str, Any], piece: Piece, sign: int = 1) -> None:
+    state["pieces"] += sign
+    state["notes"] += sign * piece.note_count
+    state["milliseconds"] += sign * round(1000 * piece.seconds)
 
 
 def notes_to_record(notes: Notes) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -10,37 +11,54 @@ from typing import Any
 import lmdb
 import numpy as np
 
-from pcsearch.errors import PieceNotFoundError
+from pcsearch.errors import PieceNotFoundError, StoreVersionError
 from pcsearch.notes import Notes
 from pcsearch.results import Piece
 from pcsearch.store import records, segments
-from pcsearch.store.environment import damaged
+from pcsearch.store.failures import damaged
+from pcsearch.threads import run_all
+
+#: Beside a segment's columns: its pieces' ids, in a form that no derivation changes.
+IDS = "ids"
 
 
 class Snapshot:
     """The store as it was when the transaction began. Only `columns` returns views into it."""
 
-    def __init__(self, path: Path, transaction: lmdb.Transaction) -> None:
+    def __init__(
+        self, path: Path, transaction: lmdb.Transaction, derived: dict[int, Any] | None = None
+    ) -> None:
         self.path, self.transaction = path, transaction
+        self._derived = {} if derived is None else derived
         self._state: dict[str, Any] | None = None
 
     @property
     def state(self) -> dict[str, Any]:
         """The counters, and the list of segments, oldest first."""
         if self._state is None:
-            self._state = self._load(records.STATE, "its list of segments")
+            self._state = records.empty_state() | self.load(records.STATE, "its list of segments")
         return self._state
 
     def piece(self, piece_id: int) -> Piece:
-        return Piece(int(piece_id), **self._record(records.PIECE, piece_id))
+        return records.record_to_piece(piece_id, self._record(records.PIECE, piece_id))
 
     def pieces(self, after: int = 0, limit: int | None = None) -> list[Piece]:
         """In order of id, from the first id above `after`."""
-        found, start = [], records.numbered(records.PIECE, min(max(after, 0), 2**63) + 1)
-        for key, value in itertools.islice(self.scan(records.PIECE, start), limit):
-            piece_id = int.from_bytes(key[-8:], "big")
-            found.append(Piece(piece_id, **self._unseal(key, value, f"piece {piece_id}")))
+        found = list(itertools.islice(self.each_piece(after), limit))
+        if after <= 0 and len(found) != limit and len(found) != self.state["pieces"]:
+            raise damaged(self.path, "some of its pieces are missing")
         return found
+
+    def each_piece(self, after: int = 0) -> Iterator[Piece]:
+        """Like `pieces`, one at a time. The keys of the notes prove that none is skipped."""
+        first = min(max(after, 0), 2**63) + 1
+        stored = self.scan(records.PIECE, records.numbered(records.PIECE, first))
+        for key in self.keys(records.NOTES, records.numbered(records.NOTES, first)):
+            piece_id, value = records.number_of(key), next(stored, (b"", None))[1]
+            record = self._unseal(records.PIECE + key[-8:], value, f"piece {piece_id}")
+            yield records.record_to_piece(piece_id, record)
+        if next(stored, None):
+            raise damaged(self.path, "the notes of a piece are missing")
 
     def notes(self, piece_id: int) -> Notes:
         return records.record_to_notes(self._record(records.NOTES, piece_id))
@@ -50,17 +68,52 @@ class Snapshot:
 
     def find(self, field: str, value: str) -> list[Piece]:
         """The pieces with this `path`, or with this entry of `records.FINDABLE` in their source."""
-        keys = [key for key, _ in self.scan(records.find_prefix(field, value))]
-        return [self.piece(int.from_bytes(key[-8:], "big")) for key in keys]
+        found = []
+        for key in self.keys(records.find_prefix(field, value)):
+            piece_id = records.number_of(key)
+            if not self.has(piece_id) or key not in records.find_keys(
+                piece := self.piece(piece_id)
+            ):
+                raise damaged(self.path, "a look-up key is wrong")
+            found.append(piece)
+        return found
+
+    def has(self, piece_id: int) -> bool:
+        return self.transaction.get(records.numbered(records.PIECE, piece_id)) is not None
 
     def setting(self, name: str, default: Any = None) -> Any:
         key = records.SETTING + name.encode()
-        return default if self.transaction.get(key) is None else self._load(key, name)
+        if self.transaction.get(key) is None and name not in self.state["settings"]:
+            return default
+        return self.load(key, f"the setting {name}")
+
+    def ids(self, segment: dict[str, Any]) -> np.ndarray:
+        """The pieces that a segment holds, dead or alive."""
+        if IDS not in segment["checksums"]:
+            return self.columns(segment, ["pieces"])["pieces"]["id"].copy()
+        return np.frombuffer(self.stored(segment, IDS), "<i8").copy()
+
+    def live_ids(self, segment: dict[str, Any]) -> np.ndarray:
+        ids = self.ids(segment)
+        return ids[~np.isin(ids, segment["dead"])]
+
+    def stored(self, segment: dict[str, Any], name: str) -> memoryview:
+        """The bytes of one value of a segment, of any derivation, checked."""
+        value = self.transaction.get(segment_key(segment, name))
+        if value is None or records.checksum(value) != segment["checksums"][name]:
+            raise damaged(self.path, "its search index does not match its checksum")
+        return value
 
     def columns(
         self, segment: dict[str, Any], names: Iterable[str] = segments.TYPES, *, verify: bool = True
     ) -> segments.Columns:
-        """A segment's arrays, which die with the transaction."""
+        """A segment's arrays, which die with the transaction.
+
+        Those of an older derivation would mislead today's kernels, so they are made from the notes.
+        """
+        if segment["derivation"] != segments.DERIVATION:
+            fresh = self._derive(segment)
+            return {name: fresh[name] for name in names}
         columns = {}
         for name in names:
             value = self.transaction.get(segment_key(segment, name))
@@ -76,6 +129,8 @@ class Snapshot:
 
     def verify(self, segment: dict[str, Any], columns: segments.Columns) -> None:
         """Kernels trust what they read, so nothing reaches them unchecked."""
+        if segment["derivation"] != segments.DERIVATION:
+            return  # made in memory, from notes that were checked
         for name, array in columns.items():
             if records.checksum(array.view(np.uint8)) != segment["checksums"][name]:
                 raise damaged(self.path, "its search index does not match its checksum")
@@ -88,21 +143,67 @@ class Snapshot:
                     return
                 yield bytes(key), value
 
+    def keys(self, prefix: bytes, start: bytes = b"") -> Iterator[bytes]:
+        """Like `scan`, but no value is read from the disk."""
+        cursor = self.transaction.cursor()
+        if cursor.set_range(start or prefix):
+            keys = map(bytes, cursor.iternext(values=False))
+            yield from itertools.takewhile(lambda key: key.startswith(prefix), keys)
+
+    def prepare(self, piece_ids: Iterable[int]) -> list[segments.Prepared]:
+        """Stored pieces, derived again on all cores. Only this thread uses the transaction."""
+        stored = [self._record(records.NOTES, piece_id) for piece_id in piece_ids]
+        return run_all(lambda record: segments.prepare(records.record_to_notes(record)), stored)
+
+    def forget_merged(self) -> None:
+        """Free what was derived in memory for segments that are gone."""
+        for number in set(self._derived) - {s["number"] for s in self.state["segments"]}:
+            self._derived.pop(number, None)
+
+    def _derive(self, segment: dict[str, Any]) -> segments.Columns:
+        if segment["derivation"] > segments.DERIVATION:
+            raise StoreVersionError(
+                f"A newer pcsearch built the search index of {self.path}. Upgrade pcsearch, or "
+                "run `pcsearch reindex` to rebuild the index for this version."
+            )
+        if not self._derived:
+            logging.getLogger("pcsearch").warning(
+                "An older pcsearch indexed %s, so searches start slowly. `pcsearch reindex` "
+                "ends that.",
+                self.path,
+            )
+        dead, columns = self._derived.get(segment["number"], (None, {}))
+        if dead != len(segment["dead"]):
+            ids = self.live_ids(segment).tolist()
+            columns = segments.build(list(map(with_id, ids, self.prepare(ids))))
+            for array in columns.values():
+                array.flags.writeable = False
+            self._derived[segment["number"]] = len(segment["dead"]), columns
+        return columns
+
     def _record(self, prefix: bytes, piece_id: int) -> Any:
         if isinstance(piece_id, int | np.integer) and 0 <= piece_id < 2**63:
             key = records.numbered(prefix, int(piece_id))
-            if (value := self.transaction.get(key)) is not None:
+            value = self.transaction.get(key)
+            other = records.NOTES if prefix == records.PIECE else records.PIECE
+            if value is not None or self.transaction.get(other + key[-8:]) is not None:
                 return self._unseal(key, value, f"piece {piece_id}")
         raise PieceNotFoundError(f"There is no piece {piece_id!r}. `pcsearch list` shows the ids.")
 
-    def _load(self, key: bytes, what: str) -> Any:
+    def load(self, key: bytes, what: str) -> Any:
         return self._unseal(key, self.transaction.get(key), what)
 
     def _unseal(self, key: bytes, value: Any, what: str) -> Any:
         try:
             return records.unseal(key, value)
         except records.ChecksumError:
-            raise damaged(self.path, f"{what} does not match its checksum") from None
+            raise damaged(self.path, f"{what} is missing or does not match its checksum") from None
+
+
+def with_id(piece_id: int, prepared: segments.Prepared) -> segments.Columns:
+    row = prepared.columns["pieces"].copy()
+    row["id"] = piece_id
+    return prepared.columns | {"pieces": row}
 
 
 def segment_key(segment: dict[str, Any], name: str) -> bytes:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 from collections.abc import Iterator
-from pathlib import Path
 
-from pcsearch.errors import StoreError, StoreReadOnlyError
+from pcsearch.errors import StoreError
+from pcsearch.store import folder
 from pcsearch.store.corpus import Corpus
-from pcsearch.store.environment import Environment, open_environment, translated
+from pcsearch.store.environment import Environment, open_environment
 from pcsearch.store.snapshot import Snapshot
 from pcsearch.store.writer import Writer
 
@@ -18,7 +18,7 @@ class Store:
     """Safe to share between threads, and to carry into a forked process."""
 
     def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
-        self.path = Path(os.path.abspath(os.path.expanduser(path)))
+        self.path = folder.absolute(path)
         self._environment: Environment | None = open_environment(self.path, create=create)
         self._corpus: Corpus | None = None
 
@@ -28,18 +28,14 @@ class Store:
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Snapshot]:
-        environment = self._opened()
-        with translated(self.path), environment.lmdb.begin(buffers=True) as transaction:
-            yield Snapshot(self.path, transaction)
+        environment = self.environment()
+        with environment.reading() as transaction:
+            yield Snapshot(self.path, transaction, environment.derived)
 
     @contextlib.contextmanager
     def write(self) -> Iterator[Writer]:
         """Waits for any other writer. Commits when the block ends without an error."""
-        environment = self._opened()
-        if not environment.writable:
-            raise StoreReadOnlyError(f"There is no permission to change {self.path}.")
-        with translated(self.path), environment.lmdb.begin(write=True, buffers=True) as transaction:
-            environment.lmdb.reader_check()
+        with self.environment().writing() as transaction:
             writer = Writer(self.path, transaction)
             yield writer
             writer.finish()
@@ -48,10 +44,16 @@ class Store:
         """The searchable form of a snapshot from `read`, kept until the store changes."""
         corpus = self._corpus
         if corpus is None or corpus.version != snapshot.transaction.id():
+            if (snapshot.state["reindex"] or {}).get("partial"):
+                raise StoreError(
+                    f"The search index of {self.path} is being rebuilt after damage. "
+                    "Wait for `pcsearch reindex` to end, or run it again."
+                )
             corpus = self._corpus = Corpus(snapshot, corpus)
+            snapshot.forget_merged()
         return corpus
 
-    def _opened(self) -> Environment:
+    def environment(self) -> Environment:
         environment = self._environment
         if environment is None:
             raise StoreError(f"The store at {self.path} has been closed.")

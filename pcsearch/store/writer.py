@@ -10,17 +10,18 @@ import lmdb
 
 from pcsearch.results import Piece
 from pcsearch.store import records, segments
-from pcsearch.store.segments import CELLS, Columns, Prepared, cells_of
-from pcsearch.store.snapshot import Snapshot, segment_key
+from pcsearch.store.segments import Columns, Prepared, cells_of
+from pcsearch.store.snapshot import IDS, Snapshot, segment_key, with_id
 
 
 class Writer(Snapshot):
-    """Reads see this writer's own changes."""
+    """Reads see this writer's own changes. A call that refuses its input changes nothing."""
 
     def __init__(self, path: Path, transaction: lmdb.Transaction) -> None:
         super().__init__(path, transaction)
         self._waiting: dict[int, Columns] = {}  # added, and in no segment yet
         self._waiting_cells = 0
+        self._live: dict[int, set[int]] = {}  # the live pieces of each segment, once asked for
         self._changed = False
 
     def add(
@@ -33,16 +34,18 @@ class Writer(Snapshot):
         replacing: int | None = None,
     ) -> Piece:
         """Add a piece under a new id, or in place of the piece `replacing`, whose id it keeps."""
-        if replacing is None:
-            piece_id = self.state["next_id"]
-            self.state["next_id"] += 1
-        else:
-            piece_id = self.remove(replacing).id
+        piece_id = self.state["next_id"] if replacing is None else self.piece(replacing).id
         piece = Piece(piece_id, path, metadata, source, len(prepared), prepared.seconds)
-        self._put_piece(piece)
-        self._put(records.numbered(records.NOTES, piece_id), prepared.record)
+        key = records.numbered(records.NOTES, piece_id)
+        notes = records.seal(key, prepared.record)
+        sealed = self._seal_piece(piece, notes[:8])
+        if replacing is not None:
+            self.remove(replacing)
+        self.state["next_id"] = max(self.state["next_id"], piece_id + 1)
+        self._put_piece(piece, sealed)
+        self.transaction.put(key, notes)
         self.index(piece_id, prepared)
-        self._count(piece, 1)
+        records.count(self.state, piece)
         return piece
 
     def update(self, piece_id: int, **changes: Any) -> Piece:
@@ -50,9 +53,11 @@ class Writer(Snapshot):
         old = self.piece(piece_id)
         piece = dataclasses.replace(old, **changes)
         if piece != old:
+            record = self._record(records.PIECE, piece_id)
+            sealed = self._seal_piece(piece, record.get("notes_checksum"))
             for key in records.find_keys(old):
                 self.transaction.delete(key)
-            self._put_piece(piece)
+            self._put_piece(piece, sealed)
         return piece
 
     def remove(self, piece_id: int) -> Piece:
@@ -60,37 +65,58 @@ class Writer(Snapshot):
         keys = [records.numbered(prefix, piece.id) for prefix in (records.PIECE, records.NOTES)]
         for key in keys + records.find_keys(piece):
             self.transaction.delete(key)
-        self._count(piece, -1)
-        if self._waiting.pop(piece.id, None) is None:
-            for segment in self.state["segments"]:
-                if self._holds(segment, piece.id):
-                    segment["dead"].append(piece.id)
-                    segment["live_cells"] -= cells_of(piece.note_count)
+        records.count(self.state, piece, -1)
+        self.unindex(piece)
         return piece
 
     def set_setting(self, name: str, value: Any) -> None:
         if self.setting(name) != value:
             self._put(records.SETTING + name.encode(), value)
+            self.set_state(settings=sorted({name, *self.state["settings"]}))
+
+    def set_state(self, whole: dict[str, Any] | None = None, **entries: Any) -> None:
+        """Change some entries of the state, or put a `whole` one in place of a lost one."""
+        self._state = (whole or self.state) | entries
+        self._changed = True
 
     def index(self, piece_id: int, prepared: Prepared) -> None:
         """Make a stored piece searchable."""
-        if self._waiting_cells + cells_of(len(prepared)) > CELLS:
+        if self._waiting_cells + cells_of(len(prepared)) > segments.CELLS:
             self._flush()
-        row = prepared.columns["pieces"].copy()
-        row["id"] = piece_id
-        self._waiting[piece_id] = prepared.columns | {"pieces": row}
+        self._waiting[piece_id] = with_id(piece_id, prepared)
         self._waiting_cells += cells_of(len(prepared))
         self._changed = True
+
+    def unindex(self, piece: Piece) -> None:
+        self._changed = True
+        if self._waiting.pop(piece.id, None) is not None:
+            self._waiting_cells -= cells_of(piece.note_count)
+            return
+        for segment in self.state["segments"]:
+            lowest, highest = segment["ids"]
+            if lowest <= piece.id <= highest and piece.id in self._live_in(segment):
+                self._live_in(segment).remove(piece.id)
+                segment["dead"].append(piece.id)
+                segment["live_cells"] -= cells_of(piece.note_count)
 
     def finish(self) -> None:
         """Write what is waiting, and rebuild the segments that are mostly dead."""
         if not self._changed:
             return
-        self._flush()
         for segment in list(self.state["segments"]):
+            if self._live.get(segment["number"]) == set():
+                self._drop(segment)
+        self._flush()
+        for segment in self._mergeable():
             if segment["live_cells"] < segment["cells"] / 2:
                 self._merge([segment], [])
+        self.state["revision"] += 1
         self._put(records.STATE, self.state)
+        self._put(records.NEXT_ID, self.state["next_id"])
+
+    def _mergeable(self) -> list[dict[str, Any]]:
+        """Segments of another derivation wait for `reindex`."""
+        return [s for s in self.state["segments"] if s["derivation"] == segments.DERIVATION]
 
     def _flush(self) -> None:
         """The new segment takes in those not much larger than itself, so that sizes grow
@@ -98,8 +124,8 @@ class Writer(Snapshot):
         if not self._waiting:
             return
         cells, taken = self._waiting_cells, []
-        for segment in sorted(self.state["segments"], key=lambda s: s["live_cells"]):
-            if segment["live_cells"] > 2 * cells or cells + segment["live_cells"] > CELLS:
+        for segment in sorted(self._mergeable(), key=lambda s: s["live_cells"]):
+            if segment["live_cells"] > 2 * cells or cells + segment["live_cells"] > segments.CELLS:
                 break
             cells += segment["live_cells"]
             taken.append(segment)
@@ -111,45 +137,48 @@ class Writer(Snapshot):
         columns = segments.build(parts) if parts else None
         del parts  # these are views, which the writes below would spoil
         for segment in old:
-            self.state["segments"].remove(segment)
-            for name in segments.TYPES:
-                self.transaction.delete(segment_key(segment, name))
+            self._drop(segment)
         if columns is None:
             return
         ids, cells = columns["pieces"]["id"], int(cells_of(columns["pieces"]["length"]).sum())
         segment = {
             "number": self.state["next_segment"],
-            "derivation": min([segments.DERIVATION] + [s["derivation"] for s in old]),
+            "derivation": segments.DERIVATION,
             "ids": [int(ids.min()), int(ids.max())],
             "cells": cells,
             "live_cells": cells,
             "dead": [],
             "checksums": {},
         }
-        for name in segments.TYPES:
+        columns[IDS] = ids.astype("<i8")
+        for name in (IDS, *segments.TYPES):
             data = columns.pop(name).view("u1").data
             segment["checksums"][name] = records.checksum(data)
             self.transaction.put(segment_key(segment, name), data)
         self.state["next_segment"] += 1
         self.state["segments"].append(segment)
 
-    def _holds(self, segment: dict[str, Any], piece_id: int) -> bool:
-        return (
-            segment["ids"][0] <= piece_id <= segment["ids"][1]
-            and piece_id in self.columns(segment, ["pieces"])["pieces"]["id"]
-            and piece_id not in segment["dead"]
-        )
+    def _drop(self, segment: dict[str, Any]) -> None:
+        self.state["segments"].remove(segment)
+        for name in segment["checksums"]:
+            self.transaction.delete(segment_key(segment, name))
 
-    def _count(self, piece: Piece, sign: int) -> None:
-        self.state["pieces"] += sign
-        self.state["notes"] += sign * piece.note_count
-        self.state["milliseconds"] += sign * round(1000 * piece.seconds)
-        self._changed = True
+    def _live_in(self, segment: dict[str, Any]) -> set[int]:
+        if segment["number"] not in self._live:
+            self._live[segment["number"]] = set(self.live_ids(segment).tolist())
+        return self._live[segment["number"]]
 
-    def _put_piece(self, piece: Piece) -> None:
-        self._put(records.numbered(records.PIECE, piece.id), records.piece_to_record(piece))
+    def _seal_piece(self, piece: Piece, notes_checksum: bytes | None) -> bytes:
+        """By the last two entries, `salvage` tells a piece's newest record and its own notes."""
+        marks = {"revision": self.state["revision"], "notes_checksum": notes_checksum}
+        key = records.numbered(records.PIECE, piece.id)
+        return records.seal(key, records.piece_to_record(piece) | marks)
+
+    def _put_piece(self, piece: Piece, sealed: bytes) -> None:
+        self.transaction.put(records.numbered(records.PIECE, piece.id), sealed)
         for key in records.find_keys(piece):
             self.transaction.put(key, b"")
+        self._changed = True
 
     def _put(self, key: bytes, value: Any) -> None:
         self.transaction.put(key, records.seal(key, value))

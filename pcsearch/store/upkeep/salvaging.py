@@ -1,0 +1,123 @@
+"""`salvage`: the sound pieces of a damaged store, into a new one."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pcsearch.errors import StoreDamagedError
+from pcsearch.results import Piece
+from pcsearch.store import folder, records, segments
+from pcsearch.store.failures import translated
+from pcsearch.store.pages import PageError
+from pcsearch.store.snapshot import IDS, segment_key
+from pcsearch.store.store import Store
+from pcsearch.store.turns import Turns
+from pcsearch.store.upkeep.batches import Progress, Where, batches
+from pcsearch.store.upkeep.copying import new_store
+from pcsearch.store.upkeep.remains import Remains
+from pcsearch.threads import run_all
+
+
+@dataclass
+class Salvaged:
+    """`lost` has the id and, where known, the path of each piece known to be lost. The pieces in
+    `doubtful` were saved from loose pages, and may have been removed or changed since."""
+
+    pieces: int = 0
+    lost: list[tuple[int, str]] = field(default_factory=list)
+    doubtful: list[int] = field(default_factory=list)
+    lost_settings: list[str] = field(default_factory=list)
+
+    def to_json(self) -> dict[str, Any]:
+        return dataclasses.asdict(self)
+
+
+def salvage(path: Where, destination: Where, *, progress: Progress = None) -> Salvaged:
+    """Pieces keep their ids. The damaged store's data file is only read."""
+    source = folder.absolute(path)
+    with contextlib.ExitStack() as stack:
+        with translated(source):
+            folder.require_store(source)
+            with contextlib.suppress(PageError):
+                folder.identify(source)
+            if os.access(source / folder.TURN, os.W_OK):  # no writer may reuse a page meanwhile
+                stack.enter_context(Turns.of(source).take())
+            file = stack.enter_context(open(source / folder.DATA, "rb", buffering=0))
+            remains = Remains(file)
+        draft = stack.enter_context(new_store(destination))
+        store = stack.enter_context(contextlib.closing(Store(draft, create=True)))
+        return _fill(store, remains, source, progress)
+
+
+def _fill(store: Store, remains: Remains, source: Path, progress: Progress) -> Salvaged:
+    states = [records.empty_state() | state for state in remains.records(records.STATE)]
+    state = max(states or [records.empty_state()], key=lambda state: state["revision"])
+    live, outcome = _live_ids(remains, state) if states else None, Salvaged()
+    found = _pieces(remains, state, live, outcome)
+    done, total = 0, sum(piece.note_count for piece, _ in found)
+    for batch in batches(found, lambda item: item[0].note_count):
+        if progress:
+            progress(done, total, batch[0][0].path)
+        done += sum(piece.note_count for piece, _ in batch)
+        stored = [(p, remains.sealed(records.numbered(records.NOTES, p.id), c)) for p, c in batch]
+        outcome.lost += [(piece.id, piece.path) for piece, notes in stored if notes is None]
+        whole = [(piece, notes) for piece, notes in stored if notes is not None]
+        ready = run_all(lambda item: segments.prepare(records.record_to_notes(item[1])), whole)
+        with store.write() as writer:
+            for (piece, _), prepared in zip(whole, ready, strict=True):
+                writer.set_state(next_id=piece.id)
+                writer.add(prepared, piece.path, piece.metadata, piece.source)
+        outcome.pieces += len(whole)
+    if not outcome.pieces and (outcome.lost or not states or state["pieces"] or remains.loose):
+        raise StoreDamagedError(f"No whole piece is left in {source}. Restore it from a backup.")
+    lost = dict(outcome.lost)
+    outcome.lost, outcome.doubtful = sorted(lost.items()), sorted({*outcome.doubtful} - {*lost})
+    with store.write() as writer:
+        names = {k[len(records.SETTING) :] for k in remains.keys(records.SETTING)}
+        for name in sorted({n.decode(errors="replace") for n in names} | {*state["settings"]}):
+            if values := remains.records(records.SETTING + name.encode()):
+                writer.set_setting(name, values[-1])
+            else:
+                outcome.lost_settings.append(name)
+        used = [piece.id + 1 for piece, _ in found] + remains.records(records.NEXT_ID)
+        writer.set_state(next_id=max([state["next_id"], *used]))
+    return outcome
+
+
+def _pieces(
+    remains: Remains, state: dict[str, Any], live: set[int] | None, outcome: Salvaged
+) -> list[tuple[Piece, bytes | None]]:
+    """Each piece's newest sound record, in order of id, with the checksum of its notes."""
+    found = []
+    keys = remains.keys(records.PIECE) + remains.keys(records.NOTES)
+    listed = {records.number_of(key) for key in keys if key not in remains.loose}
+    for piece_id in sorted({*map(records.number_of, keys), *(live or ())}):
+        key = records.numbered(records.PIECE, piece_id)
+        removed = live is not None and piece_id < state["next_id"] and piece_id not in live
+        if removed and piece_id not in listed:
+            continue
+        if versions := remains.records(key):
+            record = max(versions, key=lambda record: record.get("revision", 0))
+            found.append((records.record_to_piece(piece_id, record), record.get("notes_checksum")))
+            if key in remains.loose:
+                outcome.doubtful.append(piece_id)
+        elif live is None or piece_id in live:
+            outcome.lost.append((piece_id, ""))
+    return found
+
+
+def _live_ids(remains: Remains, state: dict[str, Any]) -> set[int] | None:
+    """The pieces of a state, if its segments can still say."""
+    live: set[int] = set()
+    for segment in state["segments"]:
+        for value in remains.values(segment_key(segment, IDS)):
+            if records.checksum(value) == segment["checksums"].get(IDS):
+                live |= set(np.frombuffer(value, "<i8").tolist()) - set(segment["dead"])
+    return live if len(live) == state["pieces"] else None
