@@ -226,6 +226,7 @@ def test_other_causes_are_named(model, tmp_path, monkeypatch):
         (save(tmp_path / "silent.wav", dither), "silent"),
         (tmp_path / "film.mp4", "no sound stream"),
         (save(tmp_path / "long.flac", play(TUNE)), "too long"),
+        (save(tmp_path / "slow.wav", np.ones(4), rate=4), "sample rate is 4 Hz"),
         (tmp_path / "missing.mp3", "cannot be read"),
         (tmp_path, "not an ordinary file"),
     ]:

@@ -27,6 +27,8 @@ DEMUXERS = (
     "mpeg,mpegts,ogg,rm,tak,tta,w64,wav,wv"
 )
 BLOCK_SAMPLES = 2**15
+#: A lower rate is a damaged header, which would make hours of samples from one packet.
+LOWEST_RATE = 1000
 
 
 @contextlib.contextmanager
@@ -98,9 +100,11 @@ def decode(path: Path, rate: int, *, skim: bool = False) -> Iterator[np.ndarray]
             packets = (p for n, p in enumerate(packets) if n < 1024 or n // 64 % 8 == 0)
         count = 0
         # Files that were joined end to end can change their rate or channels midway.
-        for _, frames in itertools.groupby(
+        for (*_, own_rate), frames in itertools.groupby(
             _frames(stream, packets), lambda f: (f.format.name, f.layout.name, f.sample_rate)
         ):
+            if own_rate < LOWEST_RATE:
+                raise ReadError(f"The file is not valid audio: its sample rate is {own_rate} Hz.")
             resampler = av.AudioResampler("flt", "mono", rate, BLOCK_SAMPLES)
             for frame in itertools.chain(frames, [None]):
                 for block in resampler.resample(frame):
