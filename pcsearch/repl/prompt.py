@@ -9,10 +9,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import CompleteEvent
 from prompt_toolkit.document import Document
-from prompt_toolkit.filters import Condition, has_completions, is_done
+from prompt_toolkit.filters import Condition, completion_is_selected, has_completions, is_done
 from prompt_toolkit.formatted_text import StyleAndTextTuples
 from prompt_toolkit.history import FileHistory, History, InMemoryHistory
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.layout import (
     ConditionalContainer,
     Float,
@@ -92,6 +94,23 @@ class _Colours(Lexer):
         return line
 
 
+_KEYS = KeyBindings()
+
+
+@_KEYS.add("tab", filter=~completion_is_selected)
+def _complete(event: KeyPressEvent) -> None:
+    """The usual Tab is lost if it comes while the menu for the last letter is being made."""
+    buffer = event.current_buffer
+    asked = CompleteEvent(completion_requested=True)
+    found = list(buffer.completer.get_completions(buffer.document, asked))
+    if len(found) == 1:
+        buffer.apply_completion(found[0])
+    elif buffer.complete_state:
+        buffer.complete_next()
+    else:
+        buffer.start_completion()
+
+
 def line_editor(session: Session, history: Path) -> PromptSession[str]:
     editor: PromptSession[str] = PromptSession(
         [("class:prompt", PROMPT)],
@@ -99,6 +118,7 @@ def line_editor(session: Session, history: Path) -> PromptSession[str]:
         style=Style.from_dict(_STYLE),
         completer=Completions(session),
         complete_in_thread=True,
+        key_bindings=_KEYS,
         reserve_space_for_menu=6,
         history=_history(history),
         rprompt=lambda: printable(session.settings),

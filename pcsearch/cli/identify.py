@@ -1,0 +1,125 @@
+"""`pcsearch identify` and `pcsearch duplicates`."""
+
+from __future__ import annotations
+
+import contextlib
+import csv
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, TextIO
+
+import typer
+
+from pcsearch.cli.common import (
+    SOME_FILES_FAILED,
+    JsonOption,
+    StoreOption,
+    existing,
+    open_index,
+    print_json,
+    progress_bar,
+    say,
+    warn,
+)
+from pcsearch.errors import ReadError
+from pcsearch.export.cells import cell
+from pcsearch.ingest.paths import canonical
+from pcsearch.ingest.walking import walk
+from pcsearch.notes.display import counted
+from pcsearch.query import parse
+from pcsearch.results import Results
+
+_HIT_COLUMNS = ("confidence", "id", "title", "path", "shift", "start", "end")
+COLUMNS = ("file", "verdict", "rank", *_HIT_COLUMNS, "problem")
+
+_GROUPS = {
+    "copies": "copies",
+    "performances": "performances of the same music",
+    "part": "part of longer pieces",
+}
+
+
+def identify(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Files and folders.")],
+    top: Annotated[int, typer.Option(min=1, metavar="N", help="Matches for each file.")] = 3,
+    query: Annotated[
+        str, typer.Option(metavar="TEXT", help="Filters and options, as in kind:score.")
+    ] = "",
+    output: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A new file, which Excel reads. Default: print."),
+    ] = None,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Search with each file, and write its best matches and their confidence as CSV."""
+    paths = existing(paths)
+    parse(query)
+    total = len(walk(map(canonical, paths)).files)
+    failed, answers = False, []
+    with (
+        open_index(store) as index,
+        progress_bar("Identifying") as progress,
+        _opened(output, "utf-8" if as_json else "utf-8-sig") as file,
+    ):
+        # All text is quoted, as some spreadsheets start a new cell at a bare semicolon.
+        table = csv.DictWriter(file, COLUMNS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        if not as_json:
+            table.writeheader()
+        progress(0, total)
+        for done, (path, found) in enumerate(index.identify(paths, query=f"top={top} {query}"), 1):
+            if isinstance(found, ReadError):
+                failed = True
+                warn(f"{path}: {found}")
+            if as_json:
+                answers.append(_to_json(path, found))
+            else:
+                table.writerows(_rows(path, found))
+                file.flush()
+            progress(done, max(done, total), path)
+        if as_json:
+            with contextlib.redirect_stdout(file):
+                print_json({"files": answers})
+    if failed:
+        raise typer.Exit(SOME_FILES_FAILED)
+
+
+def duplicates(store: StoreOption = None, as_json: JsonOption = False) -> None:
+    """Group the store's pieces into copies, and performances of the same music."""
+    with open_index(store) as index, progress_bar("Comparing") as progress:
+        groups = index.duplicates(progress)
+    if as_json:
+        print_json({"groups": [group.to_json() for group in groups]})
+        return
+    for number, group in enumerate(groups, 1):
+        say(f"# {number}: {_GROUPS[group.kind]}")
+        for role, pieces in ((group.kind, group.pieces), ("within", group.within)):
+            for piece in pieces:
+                say(number, role, piece.id, piece.title, piece.path)
+    say(f"# {counted(len(groups), 'group')}.")
+
+
+def _opened(path: Path | None, encoding: str) -> contextlib.AbstractContextManager[TextIO]:
+    if path is None:
+        return contextlib.nullcontext(sys.stdout)
+    return open(path.expanduser(), "x", encoding=encoding, newline="")
+
+
+def _to_json(path: str, found: Results | ReadError) -> dict[str, Any]:
+    if isinstance(found, ReadError):
+        return {"file": path, "verdict": "unreadable", "problem": str(found), "hits": []}
+    return {"file": path, **found.to_json()}
+
+
+def _rows(path: str, found: Results | ReadError) -> Iterator[dict[str, Any]]:
+    if isinstance(found, ReadError):
+        yield {"file": cell(path), "verdict": "unreadable", "problem": cell(found)}
+        return
+    first = {"file": cell(path), "verdict": found.verdict}
+    if not found:
+        yield first
+    for rank, hit in enumerate(found, 1):
+        values = {name: getattr(hit, name) for name in _HIT_COLUMNS}
+        cells = {k: cell(v) if isinstance(v, str) else round(v, 3) for k, v in values.items()}
+        yield first | {"rank": rank} | cells
