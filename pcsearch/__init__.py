@@ -21,6 +21,7 @@ from pcsearch.errors import (
 )
 
 if TYPE_CHECKING:
+    from pcsearch.duplicates import Group
     from pcsearch.index import Index
     from pcsearch.ingest import Report
     from pcsearch.notes import Notes
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "CancelledError",
+    "Group",
     "Hit",
     "Index",
     "Notes",
@@ -50,6 +52,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Group": "duplicates",
     "Hit": "results",
     "Index": "index",
     "Notes": "notes",

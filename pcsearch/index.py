@@ -9,6 +9,9 @@ from typing import Any
 import numpy as np
 
 from pcsearch import ingest
+from pcsearch.duplicates import Group, duplicates
+from pcsearch.errors import ReadError
+from pcsearch.identify import identify
 from pcsearch.ingest import Progress, Report
 from pcsearch.ingest.paths import PathLike
 from pcsearch.notes import Notes, notes_to_pitch_classes
@@ -75,6 +78,19 @@ class Index:
     def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
         """The results of each query, in order."""
         return [self.search(q) for q in ([queries] if isinstance(queries, str) else queries)]
+
+    def identify(
+        self, paths: PathLike | Iterable[PathLike], *, query: str = ""
+    ) -> Iterator[tuple[str, Results | ReadError]]:
+        """Search with each file in or below `paths`. A file is never its own hit.
+
+        `query` holds options and filters for every search, such as `top=3 kind:score`.
+        """
+        return identify(self.store, self._searcher, paths, query)
+
+    def duplicates(self, progress: Progress = None) -> list[Group]:
+        """The groups of pieces that hold the same music, the largest first."""
+        return duplicates(self.store, self._searcher, progress)
 
     def warm_up(self) -> None:
         """Load or compile the kernels and map the store, so that the next search is quick."""

@@ -59,9 +59,11 @@ class Searcher:
         query: str | Query,
         notes: Notes | None = None,
         cancel: Cancel = None,
+        *,
         without: Sequence[int] = (),
+        among: Sequence[int] | None = None,
     ) -> Results:
-        """The pieces whose ids are in `without` are left out."""
+        """The pieces whose ids are in `without` are left out, as are any not in `among`."""
         query = parse(query) if isinstance(query, str) else query
         _check_music(query, notes)
         if notes is None and query.file is not None:
@@ -75,7 +77,7 @@ class Searcher:
             from pcsearch import ranking
 
             corpus = self._store.corpus(snapshot)
-            allowed = np.ones(len(corpus), bool)
+            allowed = np.ones(len(corpus), bool) if among is None else np.isin(corpus.id, among)
             for piece_id in without:
                 allowed &= corpus.id != piece_id
             if query.filters:

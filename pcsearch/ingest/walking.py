@@ -11,10 +11,14 @@ from dataclasses import dataclass, field
 from pcsearch.ingest.paths import ancestors_in, canonical, suffix_of
 from pcsearch.readers import SUFFIXES
 
-_SYSTEM_NAMES = frozenset(
-    ["$RECYCLE.BIN", "System Volume Information", "__MACOSX", "@eaDir", "#recycle", "lost+found"]
-    + ["desktop.ini", "Thumbs.db"]
-)
+_BINS = {"$RECYCLE.BIN", "#recycle", "lost+found"}
+_SYSTEM_NAMES = _BINS | {
+    "System Volume Information",
+    "__MACOSX",
+    "@eaDir",
+    "desktop.ini",
+    "Thumbs.db",
+}
 
 
 @dataclass

@@ -106,9 +106,13 @@ class _Worker:
 
 
 class Pool:
-    """`size` threads, each with a worker of its own, which starts when it is first needed."""
+    """`size` threads, each with a worker of its own, which starts when it is first needed.
 
-    def __init__(self, size: int) -> None:
+    A worker is stopped when it has been silent for `patience` times the limit.
+    """
+
+    def __init__(self, size: int, patience: int = 1) -> None:
+        self._seconds = patience * limits.READER_SECONDS
         self._size, self._closed = size, False
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="pcsearch-reader")
         self._workers: dict[int, _Worker] = {}
@@ -142,9 +146,9 @@ class Pool:
                 self._workers.pop(thread).end()
             if not worker.ready:
                 raise PcsearchError(f"No reader could be started with {sys.executable}.") from None
-            if (worker.silence or 0) > limits.READER_SECONDS:
+            if (worker.silence or 0) > self._seconds:
                 raise ReadError(
-                    f"The reader made no progress in {limits.READER_SECONDS} seconds."
+                    f"The reader made no progress in {self._seconds} seconds."
                 ) from None
             raise ReadError("The reader crashed on this file. It may be damaged.") from None
         if kind == "error":
@@ -187,5 +191,5 @@ class Pool:
             for worker in self._workers.values():
                 if worker.ready and (silence := worker.silence) is not None:
                     worker.silence = silence + _TICK
-                    if silence + _TICK > limits.READER_SECONDS:
+                    if silence + _TICK > self._seconds:
                         worker.process.kill()
