@@ -94,7 +94,7 @@ def open_reader(store: Path | None, server: str | None) -> Index:
 
 def existing(paths: Sequence[Path]) -> list[Path]:
     """Refuses a mistyped path before any work. Expands `~` and `*`, as Windows shells do not."""
-    found = []
+    found: list[Path] = []
     for path in map(os.path.expanduser, paths):
         matches = [path] if os.path.lexists(path) else sorted(glob.glob(path.replace("[", "[[]")))
         if not matches:

@@ -33,10 +33,12 @@ class Completions(Completer):
     def get_completions(self, document: Document, event: CompleteEvent) -> Iterator[Completion]:
         text = document.text_before_cursor.lstrip()[-1000:]
         with contextlib.suppress(PcsearchError, OSError):  # a search will say what is wrong
-            found = self._command(text) if text[:1] == "/" else self._query(text, event)
+            found = (self._command if text[:1] == "/" else self._query)(
+                text, event.completion_requested
+            )
             yield from itertools.islice(found, _MOST)
 
-    def _command(self, text: str) -> Iterable[Completion]:
+    def _command(self, text: str, asked: bool) -> Iterable[Completion]:
         name, space, rest = text[1:].partition(" ")
         if not space:
             return _fitting(text, {f"/{name}": it.about for name, it in COMMANDS.items()})
@@ -48,10 +50,12 @@ class Completions(Completer):
             if sign:
                 return _option_values(option, value)
             return _fitting(word, {f"{name}=": OPTIONS[name].help for name in SETTABLE})
-        words = {"help": TOPICS, "unset": self.session.settings.options}.get(name, ())
-        return _fitting(word, dict.fromkeys(["query"] if name == "play" and word else words, ""))
+        words = {"help": [*TOPICS], "unset": [*self.session.settings.options], "play": ["query"]}
+        return _fitting(word, dict.fromkeys(words.get(name, []), "")) if word or asked else ()
 
-    def _query(self, text: str, event: CompleteEvent) -> Iterable[Completion]:
+    def _query(self, text: str, asked: bool) -> Iterable[Completion]:
+        if asked and not text and self.session.examples:
+            return [Completion(it.query, display=it.about) for it in self.session.examples]
         if term := _TERM.search(text):
             name, value = term["name"].lower(), term["value"]
             if term["sign"] == "=":
@@ -62,7 +66,7 @@ class Completions(Completer):
         word = text.rpartition(" ")[2].removeprefix("-")
         is_music = all(kind in ("note", "rest", "bracket") for kind, _, _ in tokens(word))
         # Unasked, no menu gets in the way of notes.
-        if text.count('"') % 2 or (not event.completion_requested and (is_music or len(word) < 2)):
+        if text.count('"') % 2 or (not asked and (is_music or len(word) < 2)):
             return ()
         names = {f"{name}:": "filter" for name in self._fields() if re.fullmatch(r"\w\w+", name)}
         names |= {f"{name}=": option.help for name, option in OPTIONS.items()}

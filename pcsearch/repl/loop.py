@@ -86,7 +86,7 @@ def _greet(session: Session) -> None:
         return
     say(f"{counted(len(session.index), 'piece')} in {session.name}")
     if session.examples:
-        say("Try these, or type /help:")
+        say("Try these (Tab offers them), or type /help:")
         manual.print_rows([(example.query, example.about) for example in session.examples])
     else:
         say("Type some notes, such as E D# E D# E B D C A, or /help.")

@@ -17,7 +17,7 @@ def pcsearch(*arguments, python=(), **options):
 @pytest.mark.parametrize(
     ("arguments", "unwanted"),
     [
-        (["--help"], {"numpy", "rich", "prompt_toolkit", "lmdb"}),
+        (["--help"], {"numba", "av", "rich", "prompt_toolkit", "lmdb"}),
         (["info"], {"numba", "av", "rich", "prompt_toolkit", "lark"}),
         (["search", ELISE], {"av", "onnxruntime", "rich", "prompt_toolkit", "symusic"}),
     ],

@@ -153,7 +153,8 @@ def test_ctrl_c_while_compiling_keeps_the_session(terminal, tmp_path):
 
 def test_the_demo_survives_an_ascii_terminal(terminal, tmp_path):
     repl = terminal("demo", PYTHONIOENCODING="ascii")
-    repl.see("Any key will do")
+    repl.type("\t", "pcsearch> Type a few notes")
+    repl.type("\t", "pcsearch> E D# E D# E B D C A")
     assert "F?r Elise" in repl.enter(ELISE).splitlines()[1]
     assert "#=" in repl.enter("/show")
     assert "pcsearch add" in repl.enter("/add .")
