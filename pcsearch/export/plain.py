@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -17,14 +17,14 @@ from pcsearch.ingest.lines import piece_to_line
 
 def write_text(selection: Selection, what: str, file: BinaryIO) -> None:
     """Values between tabs, under a line of headings."""
-    _write_table(selection, what, file, "\t", "\t".join)
+    _write_table(selection, what, file, "\t")
 
 
 def write_csv(selection: Selection, what: str, file: BinaryIO) -> None:
     """Excel reads UTF-8 only after a byte-order mark, so there is one if the text needs it."""
     if what != "notes" and not all(f"{p.path}{p.metadata}".isascii() for p in selection.pieces):
         file.write("\ufeff".encode())
-    _write_table(selection, what, file, ",", _csv_line)
+    _write_table(selection, what, file, ",")
 
 
 def write_lines(selection: Selection, what: str, file: BinaryIO) -> None:
@@ -38,24 +38,14 @@ def write_lines(selection: Selection, what: str, file: BinaryIO) -> None:
         file.write(f"{text}\n".encode())
 
 
-def _csv_line(cells: Iterable[str]) -> str:
-    line = io.StringIO()
-    # Where the list separator is a semicolon, a spreadsheet starts a new cell at an unquoted one.
-    cells = list(cells)
-    quoting = csv.QUOTE_ALL if any(";" in text for text in cells) else csv.QUOTE_MINIMAL
-    csv.writer(line, lineterminator="", quoting=quoting).writerow(cells)
-    return line.getvalue()
-
-
-def _write_table(
-    selection: Selection,
-    what: str,
-    file: BinaryIO,
-    separator: str,
-    join: Callable[[Iterable[str]], str],
-) -> None:
+def _write_table(selection: Selection, what: str, file: BinaryIO, separator: str) -> None:
     def write_row(values: Iterable[Any]) -> None:
-        file.write(f"{join(map(_value_to_cell, values))}\n".encode())
+        cells, line = list(map(_value_to_cell, values)), io.StringIO()
+        # Where lists are written with semicolons, a spreadsheet starts a cell at an unquoted one.
+        risky = separator == "," and any(";" in text for text in cells)
+        quoting = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
+        csv.writer(line, delimiter=separator, lineterminator="\n", quoting=quoting).writerow(cells)
+        file.write(line.getvalue().encode())
 
     write_row(NOTE_HEADINGS if what == "notes" else selection.headings(what))
     for piece in selection:
