@@ -26,6 +26,7 @@ def write_samples(folder):
     write_midi(folder / "music" / "elise.mid", ELISE)
     write_midi(folder / "music" / "ode.mid", ODE)
     shutil.copy(TUNES, folder / "music" / "tunes.abc")
+    shutil.copy(TUNES, folder / "tunes.abc")
     write_midi(folder / "query.mid", ELISE[:17])
     write_midi(folder / "unknown" / "a.mid", ELISE, 3)
     write_midi(folder / "unknown" / "b.mid", ODE, -2)

@@ -78,6 +78,7 @@ def progress_bar(label: str) -> Iterator[Callable[..., None]]:
     from rich.table import Column
 
     shown = console(sys.stderr)
+    shown.width -= 3  # an echoed ^C must not wrap the line, or the bar stays behind
     bar = parts.Progress(
         parts.TextColumn("{task.description}", markup=False),
         parts.BarColumn(bar_width=20),

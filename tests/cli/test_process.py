@@ -55,3 +55,20 @@ def test_piped_queries_in_an_ascii_locale(samples):
     assert rest.split("\t")[4:6] == ["same", "elise"]
     assert b'"H#" is not a note' in done.stderr
     assert done.returncode == 2
+
+
+def test_a_server_gives_the_same_answers_as_its_store(samples, run):
+    command = [sys.executable, "-m", "pcsearch", "serve", "--port", "0"]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    with subprocess.Popen(command, text=True, **pipes) as server:
+        try:
+            address = next(line for line in server.stdout if "Listening" in line).split()[2]
+            for arguments in (["search", "file:query.mid notes=2..16"], ["list"], ["info", "1"]):
+                assert run(*arguments, "--server", address).out == run(*arguments).out
+            lines = f"{ELISE} top=2\n/more\n/show 1\n/add .\n"
+            done = pcsearch("--server", address, input=lines, encoding="utf-8")
+        finally:
+            server.terminate()
+    assert run("search", ELISE, "top=4").out.splitlines()[3] in done.stdout
+    assert "13 of 13 notes matched" in done.stdout
+    assert "A server is read-only" in done.stderr
