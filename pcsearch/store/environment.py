@@ -66,7 +66,7 @@ class Environment:
         """Walk the file's pages. The transaction keeps all later commits' pages from reuse."""
         with (
             translated(self.path),
-            self._transaction(write=False),
+            self.reading(),
             open(self.path / DATA, "rb", buffering=0) as file,
         ):
             pages = Pages.of(file)
@@ -164,7 +164,7 @@ def _forget_after_fork() -> None:
         return
     import ctypes
 
-    from lmdb import _envid  # type: ignore[attr-defined]
+    from lmdb import _envid
 
     for _, opened in _open.values():
         ctypes.pythonapi.Py_IncRef(ctypes.py_object(opened))  # not even as Python exits

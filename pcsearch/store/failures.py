@@ -67,8 +67,11 @@ def _translate(path: Path, error: Exception) -> errors.StoreError:
             f"There is not enough memory or address space for {path}. "
             "Lower PCSEARCH_MAP_GB, or raise `ulimit -v`."
         )
-    # LMDB reports a write that was cut short as EIO, just like a failing disk.
-    if code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG) or (code == errno.EIO and _is_full(path)):
+    # LMDB 0.9 reports a write that was cut short as EIO, just like a failing disk.
+    short = "MDB_SHORT_WRITE" in getattr(error, "reason", "") or (
+        code == errno.EIO and _is_full(path)
+    )
+    if short or code in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return errors.StoreFullError(
             f"The disk that holds {path} is full. Free some space, and run the command again."
         )

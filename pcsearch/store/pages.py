@@ -148,7 +148,8 @@ class Pages:
         whole: bool = True,
     ) -> tuple[np.ndarray, Nodes]:
         """Which of these pages are sound ones of this kind, with keys that rise within `bounds`;
-        and the nodes of those. Unless `whole`, the likely nodes of the others come too."""
+        and the nodes of those. Unless `whole`, no page's heading is believed: all that looks like
+        a node is returned."""
         count, size, header = len(numbers), self.size, self.header
         base = header if header == 24 else 0  # where a page's offsets count from
         data = np.zeros(count * size + 64, np.uint8)
@@ -168,6 +169,8 @@ class Pages:
         sound = (at(origins, "<i8") == numbers) & (found == kind) & (entries > 0)
         sound &= (lower <= upper) & (upper <= size) & (lower % 2 == 0)
         entries[~sound] = 0
+        if not whole:
+            entries[:], upper[:] = size // 20, header
         page = np.repeat(np.arange(count), entries)
         rank = np.arange(len(page)) - (np.cumsum(entries) - entries)[page]
         offset = at(origins[page] + header + 2 * rank, "<u2").astype(int) + base

@@ -90,14 +90,14 @@ class Snapshot:
     def ids(self, segment: dict[str, Any]) -> np.ndarray:
         """The pieces that a segment holds, dead or alive."""
         if IDS not in segment["checksums"]:
-            return self.columns(segment, ["pieces"])["pieces"]["id"].copy()
+            return np.frombuffer(self.stored(segment, "pieces"), segments.PIECE_ROW)["id"].copy()
         return np.frombuffer(self.stored(segment, IDS), "<i8").copy()
 
     def live_ids(self, segment: dict[str, Any]) -> np.ndarray:
         ids = self.ids(segment)
         return ids[~np.isin(ids, segment["dead"])]
 
-    def stored(self, segment: dict[str, Any], name: str) -> memoryview:
+    def stored(self, segment: dict[str, Any], name: str) -> memoryview | bytes:
         """The bytes of one value of a segment, of any derivation, checked."""
         value = self.transaction.get(segment_key(segment, name))
         if value is None or records.checksum(value) != segment["checksums"][name]:
@@ -135,7 +135,7 @@ class Snapshot:
             if records.checksum(array.view(np.uint8)) != segment["checksums"][name]:
                 raise damaged(self.path, "its search index does not match its checksum")
 
-    def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, memoryview]]:
+    def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, memoryview | bytes]]:
         cursor = self.transaction.cursor()
         if cursor.set_range(start or prefix):
             for key, value in cursor:

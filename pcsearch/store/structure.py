@@ -75,7 +75,8 @@ def _verify_tree(
     """The tree's pages, with those of large values if `for_writing`; and where the free tree's
     values lie."""
     lost: list[tuple[bytes, bytes]] = []
-    taken, values, entries = [np.zeros(0, int)], [], 0
+    values: list[tuple[int, int]] = []
+    taken, entries = [np.zeros(0, int)], 0
     is_main, limit = tree is meta.main, min(len(pages), meta.last_page + 1)
     cause = _CUT if limit <= meta.last_page else "some of its pages are unreadable"
     for kind, numbers, nodes in pages.walk(tree, lost, ordered=is_main):

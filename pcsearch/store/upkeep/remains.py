@@ -14,7 +14,17 @@ import msgpack
 import numpy as np
 
 from pcsearch.store import records, structure
-from pcsearch.store.pages import FIRST, LAST, LEAF, OVERFLOW, PAGE_SIZES, Nodes, PageError, Pages
+from pcsearch.store.pages import (
+    BRANCH,
+    FIRST,
+    LAST,
+    LEAF,
+    OVERFLOW,
+    PAGE_SIZES,
+    Nodes,
+    PageError,
+    Pages,
+)
 
 
 class Remains:
@@ -84,9 +94,7 @@ class Remains:
             [low for low, _ in lost],
             list(itertools.accumulate((h for _, h in lost), max)),
         )
-        leaves = [n for n in range(2, len(self.pages)) if self.pages.heading(n)[0] == LEAF]
-        for first in range(0, len(leaves), 256):
-            _, nodes = self.pages.nodes(np.array(leaves[first : first + 256]), LEAF, whole=False)
+        for nodes in self._leaves():
             wanted = [
                 place
                 for place, key in enumerate(nodes.key.tolist())
@@ -95,6 +103,20 @@ class Remains:
                 and nodes.whole_key(place) not in reached
             ]
             self._take(nodes, np.array(wanted, int))
+
+    def _leaves(self) -> Iterator[Nodes]:
+        """The nodes of every page that is a leaf, or was one before its heading was damaged."""
+        pages, numbers = self.pages, []
+        for number in range(2, len(pages)):
+            heading = pages.read(number * pages.size, pages.header)
+            own, kind = (int.from_bytes(part, "little") for part in (heading[:8], heading[-6:-4]))
+            if kind == LEAF or (own == number and kind not in (BRANCH, OVERFLOW)):
+                numbers.append(number)
+        for first in range(0, len(numbers), 256):
+            batch = np.array(numbers[first : first + 256])
+            sound, nodes = pages.nodes(batch, LEAF)
+            yield nodes
+            yield pages.nodes(batch[~sound], LEAF, whole=False)[1]
 
     def _take(self, nodes: Nodes, places: np.ndarray) -> None:
         for place in places.tolist():
