@@ -8,7 +8,6 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, Response, StreamingResponse
 
 from pcsearch.errors import PieceNotFoundError
@@ -64,6 +63,8 @@ def as_wav(piece: Piece, asked: str) -> Response:
     )
     part = _byte_range(asked, size)
     start, end = part or (0, size)
+    if start >= end:
+        return Response(status_code=416, headers={"Content-Range": f"bytes */{size}"})
     headers = {"Accept-Ranges": "bytes", "Content-Length": str(end - start)}
     if part:
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
@@ -79,8 +80,6 @@ def _byte_range(header: str, size: int) -> tuple[int, int] | None:
     first, last = found.groups()
     start = int(first) if first else max(0, size - int(last))
     end = min(size, int(last) + 1) if first and last else size
-    if start >= end:
-        raise HTTPException(416, headers={"Content-Range": f"bytes */{size}"})
     return start, end
 
 
@@ -100,15 +99,16 @@ def _samples(path: Path, rate: int, offset: int) -> Iterator[bytes]:
     from pcsearch.readers.audio.decoding import BLOCK_SAMPLES, _frames, _packets, open_sound
 
     with open_sound(path) as (container, stream):
-        unit, zero = stream.time_base, stream.start_time or 0
         sought = offset / _FRAME_BYTES / rate - _RUN_UP_SECONDS
         skip = offset
-        if sought > 0 and unit:
-            container.seek(zero + int(sought / unit), stream=stream)
+        if sought > 0 and stream.time_base:
+            # A piece's times count from the first sample that is decoded, whatever its time stamp.
+            zero = next((frame.time or 0 for frame in container.decode(stream)), 0)
+            container.seek(int((zero + sought) / stream.time_base), stream=stream)
             landed = next(container.decode(stream), None)
             if landed is None or landed.time is None:
                 return
-            reached = landed.time + landed.samples / landed.sample_rate - float(zero * unit)
+            reached = landed.time + landed.samples / landed.sample_rate - zero
             skip -= round(reached * rate) * _FRAME_BYTES
             yield bytes(max(0, -skip))
         resampler = av.AudioResampler("s16", "stereo", rate, BLOCK_SAMPLES)

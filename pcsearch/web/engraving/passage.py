@@ -13,7 +13,7 @@ from pcsearch.web.engraving.barring import Bar, Tone, notes_to_bars
 from pcsearch.web.engraving.sheet import Chord, Head, Measure, Sheet, Voice
 from pcsearch.web.engraving.spelling import Key, find_key, spell
 
-SHOWN_BARS = 8
+LEAST_BARS, MOST_BARS = 5, 8
 SHOWN_STAVES = 4
 _MIDDLE_C = 60
 
@@ -25,8 +25,8 @@ def is_engravable(notes: Notes) -> bool:
 def passage_to_sheet(notes: Notes, start: float, end: float, focus: int) -> Sheet:
     """The bars from `start` to `end`, in seconds. Of many parts, those nearest note `focus`'s."""
     around = notes_to_bars(notes, start) if is_engravable(notes) else []
-    bars = [b for b in around if b.tones[-1].onset >= start - 5e-4 and b.tones[0].onset < end]
-    del bars[SHOWN_BARS:]
+    bars = [bar for bar in around if bar.tones[-1].onset >= start - 5e-4][:MOST_BARS]
+    del bars[max(LEAST_BARS, sum(bar.tones[0].onset < end for bar in bars)) :]
     if not bars:
         raise ReadError("That passage has no bars to engrave.")
     key = find_key([tone.pitch for bar in around for tone in bar.tones])

@@ -23,9 +23,10 @@ _OPTIONS = {
     "pageMarginBottom": 20,
     "pageMarginRight": 4,
 }
-#: A tune's staff keeps its place as notes are added, and runs on past the last of them.
-TUNE = {"scale": 52, "pageMarginLeft": 0, "spacingLinear": 0.2, "measureMinWidth": 15}
-BARS = {"scale": 36, "pageMarginLeft": 30, "spacingLinear": 0.25, "measureMinWidth": 15}
+TUNE = {"scale": 52, "pageMarginLeft": 0, "spacingLinear": 0.22}
+BARS = {"scale": 38, "pageMarginLeft": 30, "spacingLinear": 0.27}
+#: The page colours the music, and its policy allows no other style sheet. The dot marks a section.
+_UNWANTED = re.compile(r'<style.*?</style>| color="black"|<ellipse cx="0" cy="0"[^>]*>', re.DOTALL)
 
 
 @functools.cache
@@ -37,9 +38,8 @@ def _toolkit() -> Any:
 
 
 def mei_to_svg(mei: str, layout: dict[str, float]) -> str:
-    """With no style sheet: the page's policy allows only its own."""
     toolkit = _toolkit()
     toolkit.setOptions(_OPTIONS | layout)
     if not toolkit.loadData(mei):
         raise ReadError("These notes cannot be engraved.")
-    return re.sub(r"<style.*?</style>", "", toolkit.renderToSVG(1), flags=re.DOTALL)
+    return _UNWANTED.sub("", toolkit.renderToSVG(1))

@@ -11,6 +11,9 @@ import numpy as np
 
 from pcsearch.notes.names import ACCIDENTAL
 from pcsearch.query import ANY, Pattern, Query, tokens
+from pcsearch.query.music import read_word
+from pcsearch.query.spelling import spell_letters
+from pcsearch.readers.notation.timing import DEFAULT_TEMPO
 from pcsearch.web.engraving.sheet import Chord, Head, Measure, Sheet
 from pcsearch.web.engraving.spelling import find_key, name_to_spelling, spell
 
@@ -29,16 +32,21 @@ def query_to_sheet(query: Query) -> Sheet:
     shown = range(max(0, len(pattern) - SHOWN_NOTES), len(pattern))
     pitches = _pitches(pattern, shown)
     known = [pitch for pitch in pitches.values() if pitch != ANY]
-    key, typed = find_key(known), _typed_spellings(query.text)
+    words = [query.text[a:b] for kind, a, b in tokens(query.text) if kind in ("note", "bracket")]
+    key, typed = find_key(known), _typed_spellings(words[-SHOWN_NOTES:])
 
     def head(k: int) -> Head:
         pitch = pitches[k]
         return Head(pitch, None if pitch == ANY else typed.get(pitch % 12, spell(pitch, key)), k)
 
+    # ABC and Plaine & Easie are read as scores, whose times are seconds.
+    to_beats = 1 if pattern.notes is None else DEFAULT_TEMPO / 60
     voice, now = [], Fraction(0)
     for _, group in itertools.groupby(shown, lambda k: pattern.chord[k]):
         heads = tuple(map(head, group))
-        gap = float(pattern.gap[heads[0].index])
+        gap = float(pattern.gap[heads[0].index]) * to_beats
+        if words and heads[-1].index == shown[-1]:  # a pattern has no gap after its last note
+            _, gap = read_word(words[-1], spell_letters)
         length = min(_LENGTHS, key=lambda n: abs(math.log(gap / n))) if gap > 0 else Fraction(1)
         voice.append(Chord(now, length, heads, timed=gap > 0))
         now += length
@@ -47,26 +55,35 @@ def query_to_sheet(query: Query) -> Sheet:
 
 
 def _pitches(pattern: Pattern, shown: range) -> dict[int, int]:
-    """A note with no octave goes near the one before it, drawn towards the middle of the staff."""
+    """Notes with no octave are placed for the smallest leaps, near the middle of the staff."""
     if pattern.contour is not None:
         steps = np.cumsum(pattern.contour[shown.start :], dtype=np.int64)
         octaves, degrees = np.divmod(np.clip(6 + steps - int(np.median(steps)), -2, 14), 7)
         scale = np.array([60, 62, 64, 65, 67, 69, 71])
         return dict(zip(shown, (scale[degrees] + 12 * octaves).tolist(), strict=True))
-    pitches, last = {}, 69
+
+    def awkwardness(pitches: dict[int, int]) -> float:
+        line = np.array([pitch for pitch in pitches.values() if pitch != ANY])
+        return np.abs(np.diff(line)).sum() + 0.2 * np.abs(line - 71).sum()
+
+    return min((_placed(pattern, shown, near) for near in (71, 62, 80)), key=awkwardness)
+
+
+def _placed(pattern: Pattern, shown: range, last: int) -> dict[int, int]:
+    pitches = {}
     for k in shown:
         pitch = int(pattern.pitch[k])
         if pitch != ANY and not pattern.octave[k]:
             above = k > shown.start and pattern.chord[k] == pattern.chord[k - 1]
-            aim = min(last + 6.5, 90) if above else 0.7 * last + 0.3 * 71
+            aim = min(last + 6.5, 90) if above else min(max(0.9 * last + 7.1, 63), 78)
             pitch += 12 * round((aim - pitch) / 12)
         pitches[k] = pitch
         last = last if pitch == ANY else pitch
     return pitches
 
 
-def _typed_spellings(text: str) -> dict[int, int]:
+def _typed_spellings(words: list[str]) -> dict[int, int]:
     """Each pitch class as the user last spelled it."""
-    names = (_TYPED.fullmatch(text[a:b]) for kind, a, b in tokens(text) if kind == "note")
+    names = map(_TYPED.fullmatch, words)
     spellings = (name_to_spelling(*name.groups()) for name in names if name)
     return {7 * spelling % 12: spelling for spelling in spellings}

@@ -9,7 +9,7 @@ import { clock, shiftToText } from "./words.js";
 const KINDS = { audio: "Recording", midi: "MIDI", score: "Score" };
 const CONVINCING = 0.5;
 /** Of a long match, only the opening is drawn. */
-const SHOWN_SECONDS = 24;
+const SHOWN_SECONDS = 16;
 
 export class Card {
   node = byId("hit").content.firstElementChild.cloneNode(true);
@@ -63,7 +63,7 @@ export class Card {
     const last = Math.min(place.end, place.start + (this.listed ? 12 : SHOWN_SECONDS));
     const margin = this.listed ? 0 : Math.max(0.8, (last - place.start) / 6);
     const [start, end] = [Math.max(0, place.start - margin), last + margin];
-    const notes = await api.passage(hit.id, start, end, signal);
+    const notes = await api.passage(hit.id, start, end + (hit.bar === null ? 0 : SHOWN_SECONDS), signal);
     const focus = place.matches[0]?.[1] ?? 0;
     const svg = notes.engravable && (await api.score(hit.id, place.start, last, focus, signal).catch(() => null));
     if (signal.aborted || place !== this.place) return;

@@ -18,6 +18,7 @@ import { counted } from "./words.js";
 const WRITTEN_NOTES = 120;
 /** Music that played notes cannot continue. */
 const OTHER_MUSIC = /(^|\s)(like|file|abc|pae|solfege|degrees|intervals|contour):/i;
+const FILTER = /(?<!\S)-?(?!rest:)[a-z_]{3,}:(?:"[^"]*"|\S)+/gi;
 const input = byId("query");
 let collection = {};
 /** The `name` and `notes` of the file that is searched with. */
@@ -47,6 +48,10 @@ function update({ fresh = false, typing = false } = {}) {
   document.title = [file?.name ?? text.trim().slice(0, 60), "pcsearch"].filter(Boolean).join(" · ");
 }
 
+/** New music takes the place of the old, but the typed filters stay. */
+const typedFilters = () =>
+  (input.value.match(FILTER) ?? []).filter((word) => !OTHER_MUSIC.test(word)).join(" ");
+
 function stopReading() {
   reading?.abort();
   if (reading) notify();
@@ -69,7 +74,8 @@ function onNote(note) {
   stopReading();
   const anew = Boolean(file) || OTHER_MUSIC.test(input.value);
   file = null;
-  phrase ??= { after: anew ? "" : input.value.trim(), notes: [] };
+  if (anew) phrase = null;
+  phrase ??= { after: anew ? typedFilters() : input.value.trim(), notes: [] };
   phrase.notes.push(note);
   writePhrase(anew);
 }
@@ -99,10 +105,10 @@ function onNotes(notes, name) {
   // Onsets are moved to the far past, so that the time until a played note is unknown.
   const line = notes.pitch.map((pitch, k) => ({ pitch, onset: notes.onset[k] - 1e6 }));
   if (!name && line.length <= WRITTEN_NOTES && notesToChords(line).length === line.length) {
-    [file, phrase] = [null, { after: "", notes: line }];
+    [file, phrase] = [null, { after: typedFilters(), notes: line }];
     writePhrase(fresh);
   } else {
-    [input.value, file, phrase] = ["", { name: name ?? "From the microphone", notes }, null];
+    [input.value, file, phrase] = [typedFilters(), { name: name ?? "From the microphone", notes }, null];
     update({ fresh });
   }
 }

@@ -20,16 +20,16 @@ const nearest = (beats) => least(LENGTHS, (length) => misfit(beats, length));
 function findBeat(gaps) {
   const tried = Array.from({ length: 49 }, (_, step) => 0.3 * 2 ** (step / 24));
   const cost = (beat) => sum(gaps.map((gap) => misfit(gap / beat, nearest(gap / beat))));
-  return least(tried, (beat) => cost(beat) + 0.02 * Math.log(beat / 0.6) ** 2);
+  return least(tried, (beat) => cost(beat) + 0.04 * gaps.length * Math.log(beat / 0.6) ** 2);
 }
 
-/** Names for the twelve pitch classes that keep these pitches close on the line of fifths. */
+/** Names for the twelve pitch classes that keep each pitch close to the next on the line of fifths. */
 function findNames(pitches) {
   const place = (pitch, from) => from + ((pitch * 7 + 6 - from + 12) % 12);
   const spread = (from) => {
     const places = pitches.map((pitch) => place(pitch, from));
-    const middle = sum(places) / places.length;
-    return sum(places.map((at) => (at - middle) ** 2 + 0.05 * Math.abs(at - 8)));
+    const fromD = (at) => Math.abs(at - FIFTHS.indexOf("D"));
+    return sum(places.map((at, k) => Math.abs(at - (places[k - 1] ?? at)) + 0.3 * fromD(at)));
   };
   const from = least([3, 4, 2, 5, 1, 0], spread);
   return (pitch) => FIFTHS[place(pitch, from)] + (Math.floor(pitch / 12) - 1);

@@ -13,12 +13,16 @@ function show({ svg, notes, name }, removable) {
   byId("source-name").textContent = name ?? "";
   byId("detach").hidden = !removable;
   if (svg) {
-    stave.replaceChildren(engraving(svg).node);
-    const last = [...stave.getElementsByClassName("note")].at(-1)?.getBoundingClientRect().right ?? 0;
-    stave.scrollLeft += last - stave.getBoundingClientRect().right + 36;
+    const { node } = engraving(svg);
+    stave.replaceChildren(node);
+    // The staff stays where it is, however high or low the notes go.
+    const middle = node.querySelectorAll(".staff > path")[2].getBoundingClientRect().y;
+    const offset = stave.getBoundingClientRect().y + stave.clientHeight / 2 - middle;
+    node.style.translate = `0 ${offset}px`;
+    stave.scrollLeft = node.clientWidth - stave.clientWidth;
   } else {
     const start = notes.onset[0];
-    const end = Math.min(start + 30, notes.onset.at(-1) + notes.duration.at(-1));
+    const end = Math.min(start + 16, notes.onset.at(-1) + notes.duration.at(-1));
     const index = [...notes.pitch.keys()];
     stave.replaceChildren(pianoRoll({ ...notes, index }, start, end, { matched: new Set(index) }).node);
   }

@@ -3,12 +3,14 @@
 import { byId, element } from "./dom.js";
 import { counted } from "./words.js";
 
+/** So short a query is not expected to convince. */
+const FEW_NOTES = 5;
+
 function say(state, headline, advice) {
   byId("results").dataset.state = state;
   byId("headline").textContent = headline;
   byId("advice").textContent = advice;
   byId("narrow").hidden = state === "bare" || state === "empty";
-  if (state === "waiting") return;
   byId("fault").hidden = true;
   byId("query").ariaInvalid = false;
 }
@@ -19,7 +21,7 @@ export function sayEmpty(pieces) {
 }
 
 export const sayWaiting = () =>
-  say("waiting", "Searching…", "The first search can take a little while. You can go on adding notes.");
+  say("waiting", "Searching…", "A long query takes a moment. You can go on adding notes.");
 
 export function sayResults({ verdict, hits, ties }, narrowed) {
   const widen = narrowed ? "Choose All and clear the composer to search everything." : "";
@@ -29,6 +31,7 @@ export function sayResults({ verdict, hits, ties }, narrowed) {
     else say("none", "No piece fits the filters", widen || "Check their spelling, or take one away.");
   } else if (verdict === "match") say(verdict, "Found it", "Press play to hear it from the matching notes.");
   else if (verdict === "ambiguous") say(verdict, "Many pieces fit", "Keep going: more notes, or the rhythm, will tell them apart.");
+  else if (hits[0]?.matches.at(-1)?.[0] < FEW_NOTES) say(verdict, "Keep going", "A few more notes will tell these pieces apart.");
   else say(verdict, "No convincing match", `${widen || "Add more notes, or try another part of the tune."}${hits.length ? " These come closest." : ""}`);
 }
 
