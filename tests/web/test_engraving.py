@@ -1,0 +1,74 @@
+"""What is engraved is the music that was given."""
+
+import re
+from xml.etree import ElementTree
+
+import pytest
+
+from pcsearch.demo import TUNES
+from pcsearch.query import parse
+from pcsearch.readers import read
+from pcsearch.web.engraving import svg
+from pcsearch.web.engraving.mei import sheet_to_mei
+from pcsearch.web.engraving.passage import passage_to_sheet
+from pcsearch.web.engraving.tune import query_to_sheet
+
+
+def printed(sheet):
+    """Each note and rest: its letter, printed accidental, octave, value, dot and tie."""
+    found = []
+    for item in ElementTree.fromstring(sheet_to_mei(sheet)).iter():
+        if item.tag.endswith(("}note", "}rest")):
+            name = item.get("pname", "r") + item.get("accid", "") + item.get("oct", "")
+            value = (
+                ":" + item.get("dur") + "." * int(item.get("dots", 0)) if item.get("dur") else ""
+            )
+            found.append(name + value + "~" * (item.get("tie") in ("i", "m")))
+    return " ".join(found)
+
+
+def score(tmp_path, abc):
+    (tmp_path / "a.abc").write_text(f"X:1\nM:4/4\nL:1/4\n{abc}")
+    return read(tmp_path / "a.abc")[0].notes
+
+
+@pytest.mark.parametrize(
+    ("query", "expected"),
+    [
+        ("E D# E D# E B D C A", "e5:4 ds5:4 e5:4 d5:4 e5:4 b4:4 dn5:4 c5:4 a4:4"),
+        ("G4:1/2 Eb4:3 Cb4:0.26", "g4:8 ef4:2. cf4:16"),
+        ("[F A C]:2", "f4 a4 c5"),
+        ('abc:"[K:F] F A B c"', "f4:8 a4:8 bf4:8 c5:4"),
+        ('contour:"*UUDR"', "a4:4 b4:4 c5:4 b4:4 b4:4"),
+        ("composer:bach", ""),
+    ],
+)
+def test_a_query_is_spelled_as_it_was_typed(query, expected):
+    assert printed(query_to_sheet(parse(query))) == expected
+
+
+@pytest.mark.parametrize(
+    ("abc", "fifths", "expected"),
+    [
+        ("K:Dm\nD F A ^c | d B A2", -1, "d4:4 f4:4 a4:4 cs5:4 d5:4 b4:4 a4:2"),
+        ("K:E\nE G B d | e>c B z | E4", 4, "e4:4 g4:4 b4:4 d5:4 e5:4. c5:8 b4:4 r:4 e4:1"),
+        ("K:C\nC E G c- | c (3c/B/A/ F2", 0, "c4:4 e4:4 g4:4 c5:4~ c5:4 c5:8 b4:8 a4:8 f4:2"),
+        ("K:C\nG | {d}c E F G | C4", 0, "g4:4 d5:16 c5:4 e4:4 f4:4 g4:4 c4:1"),
+    ],
+)
+def test_a_score_is_printed_as_it_was_written(tmp_path, abc, fifths, expected):
+    sheet = passage_to_sheet(score(tmp_path, abc), 0, 99, 0)
+    assert (sheet.fifths, printed(sheet)) == (fifths, expected)
+
+
+def test_every_note_of_the_demo_s_openings_is_drawn():
+    for reading in read(TUNES):
+        sheet = passage_to_sheet(reading.notes, 0, 1, 0)
+        image = svg.mei_to_svg(sheet_to_mei(sheet), svg.BARS)
+        drawn = {int(index) for index in re.findall(r'class="note n(\d+)"', image)}
+        assert drawn == set(range(max(drawn) + 1))
+        assert reading.notes.bar[max(drawn)] == sheet.measures[-1].number
+        assert "<style" not in image
+        for measure in sheet.measures:
+            lengths = {sum(c.length for c in voice) for staff in measure.staves for voice in staff}
+            assert len(lengths) == 1
