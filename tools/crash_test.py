@@ -74,6 +74,7 @@ class Trial:
         self.music.mkdir()
         self.index = pcsearch.Index(scratch / "music.pcs", create=True)
         self.wanted: dict[str, str] = {}
+        self.late = 0
 
     def write(self, path: str = "") -> str:
         self.serial += 1
@@ -119,10 +120,16 @@ class Trial:
             reported = [path for _, paths in steps[: len(pipe.read())] for path in paths]
         assert code in (0, -9), f"{command} failed by itself, with exit code {code}"
         assert (findings := upkeep.check(self.index.path)).sound, findings
-        after = held(self.index)
+        # Killed just after its commit reached the disk, a writer has not told the readers yet.
+        # The next writer does, so look both before and after that.
+        early = held(self.index)
+        with self.index.store.write():
+            after = held(self.index)
+        self.late += early != after
         for path in {*before, *after, *self.wanted}:
-            old, new = (pieces.get(path, (None, None))[1] for pieces in (before, after))
-            assert new == self.wanted.get(path) or (new == old and path not in reported), path
+            old, *seen = (pieces.get(path, (None, None))[1] for pieces in (before, early, after))
+            for new in seen:
+                assert new == self.wanted.get(path) or (new == old and path not in reported), path
         assert command != "remove" or after.keys() in (before.keys(), self.wanted.keys())
         for step, _ in steps:
             step()
@@ -164,6 +171,7 @@ def kill_writers(scratch: Path, kills: int, seed: int) -> None:
             counts[command] += killed
             seconds[command] *= 1.1 if killed else 0.7  # so that kills reach a command's end
     print(f"{counts.total()} kills, and nothing lost: {dict(counts)}")
+    print(f"{trial.late} of them fell between a commit and its announcement.")
 
 
 @contextlib.contextmanager
