@@ -17,7 +17,7 @@ from pcsearch.errors import PieceNotFoundError
 from pcsearch.ingest import Progress
 from pcsearch.notes import Notes
 from pcsearch.query import Query
-from pcsearch.results import CONVINCING, Piece
+from pcsearch.results import CONVINCING, Hit, Piece
 from pcsearch.searching import Searcher
 from pcsearch.store import Store
 from pcsearch.threads import run_all
@@ -28,8 +28,10 @@ EXCERPT_NOTES = 100
 #: A piece with fewer notes says too little to be more than a copy.
 LEAST_NOTES = 16
 FIRST_EXCERPTS, ALL_EXCERPTS = 3, 10
-#: The share of an excerpt's notes that a hit must match, and of the excerpts that must be found.
-MATCHED, MOST = 0.6, 0.6
+#: The `likeness` at which a hit counts, and at which it makes a candidate on its own.
+ALIKE, NEARLY_EQUAL = 0.68, 0.85
+#: The share of a piece's excerpts that another must hold.
+MOST = 0.6
 _QUERY = Query("", rank="passage", top=4)
 _CHUNK = 64  # pieces between two reports of progress
 
@@ -132,22 +134,29 @@ class _Survey:
         return dict(zip(ids, results, strict=True))
 
     def candidates(self, one: int) -> set[int]:
-        found, top = set(), _QUERY.top
+        """Chance hits come in any key, so two excerpts must agree on the shift."""
+        votes, top = Counter[tuple[int, int]](), _QUERY.top
         for excerpt in self.excerpts(one, FIRST_EXCERPTS):
-            # A favourite has many performances, so ask for more until some hit is not one.
-            while len(hits := self.find(excerpt, top, without=self.copies[one])) == top < 256:
-                top *= 4
-            found.update(hits)
-        return found
+            while True:
+                found = self.find(excerpt, top, without=self.copies[one])
+                sure = [key for key, alike in found.items() if alike >= NEARLY_EQUAL]
+                if len(sure) < top or top >= 64:
+                    break
+                top *= 4  # a favourite has many performances
+            votes.update([*found, *sure])
+        return {other for (other, _), count in votes.items() if count >= 2}
 
     def confirm(self, one: int, others: set[int]) -> dict[int, float]:
-        excerpts, counts = self.excerpts(one, ALL_EXCERPTS), Counter[int]()
-        among, needed = sorted(others), MOST * len(excerpts)
+        excerpts, votes = self.excerpts(one, ALL_EXCERPTS), Counter[tuple[int, int]]()
+        counts, needed = dict.fromkeys(sorted(others), 0), MOST * len(excerpts)
         for done, excerpt in enumerate(excerpts):
-            among = [other for other in among if counts[other] + len(excerpts) - done >= needed]
-            if among:
-                counts.update(self.find(excerpt, len(among), among=among))
-        return {other: n / len(excerpts) for other, n in sorted(counts.items()) if n >= needed}
+            among = [other for other, n in counts.items() if n + len(excerpts) - done >= needed]
+            if not among:
+                break
+            for other, shift in self.find(excerpt, len(among), among=among):
+                votes[other, shift] += 1
+                counts[other] = max(counts[other], votes[other, shift])
+        return {other: n / len(excerpts) for other, n in counts.items() if n and n >= needed}
 
     def excerpts(self, one: int, count: int) -> list[Notes]:
         """Evenly spread. A short piece has fewer, as they would be nearly the same."""
@@ -161,9 +170,17 @@ class _Survey:
         starts = [spare * (2 * k + 1) // (2 * count) for k in range(count)]
         return [notes[start : start + EXCERPT_NOTES] for start in starts]
 
-    def find(self, excerpt: Notes, top: int, **scope: Any) -> list[int]:
+    def find(self, excerpt: Notes, top: int, **scope: Any) -> dict[tuple[int, int], float]:
+        """The likeness of each hit that counts, by its id and shift."""
         hits = self.searcher.search(dataclasses.replace(_QUERY, top=top), excerpt, **scope)
-        least = MATCHED * len(excerpt)
-        return [
-            hit.id for hit in hits if hit.confidence >= CONVINCING and len(hit.matches) >= least
-        ]
+        return {
+            (hit.id, hit.shift): alike
+            for hit in hits
+            if hit.confidence >= CONVINCING and (alike := likeness(hit, len(excerpt))) >= ALIKE
+        }
+
+
+def likeness(hit: Hit, length: int) -> float:
+    """The share of notes that are matched, of the query and of the stretch that the hit spans."""
+    places = [place for _, place in hit.matches]
+    return 2 * len(places) / (length + max(places) - min(places) + 1) if places else 0.0

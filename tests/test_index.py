@@ -130,6 +130,13 @@ def test_duplicates(index):
     assert groups == [("copies", [1, 8], []), ("performances", [4, 5], [7]), ("part", [6], [7])]
 
 
+def test_loose_matches_in_any_key_make_no_group(index):
+    tune = np.array(melody(20, 1000))
+    index.add_notes(Notes.of(tune), title="Tune")
+    index.add_notes(Notes.of(tune + np.arange(1000) // 100), title="A new key in each excerpt")
+    assert index.duplicates() == []
+
+
 def test_overlapping_selections_make_no_chain():
     held = {n: {m: 0.7 for m in (n - 1, n + 1) if 0 <= m < 10} for n in range(10)}
     assert max(map(len, link(held))) == 2

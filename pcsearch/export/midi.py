@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -23,12 +23,12 @@ def notes_to_midi(notes: Notes, title: str = "") -> bytes:
     """A track for each part. At 120 beats a minute, of 500 ticks, a tick is a millisecond."""
     import symusic
 
-    score = symusic.Score(500)
+    score: Any = symusic.Score(500)
     score.tempos.append(symusic.Tempo(0, 120))
     parts = np.zeros(len(notes)) if notes.part is None else notes.part
     for part in np.unique(parts):
         some = notes[parts == part]
-        track = symusic.Track(one_line(title))
+        track: Any = symusic.Track(one_line(title))
         track.notes = symusic.Note.from_numpy(
             seconds_to_milliseconds(some.onset).astype(np.int32),
             np.maximum(seconds_to_milliseconds(some.duration), 1).astype(np.int32),

@@ -43,7 +43,7 @@ def _write_table(selection: Selection, what: str, file: BinaryIO, separator: str
         cells, line = list(map(_value_to_cell, values)), io.StringIO()
         # Where lists are written with semicolons, a spreadsheet starts a cell at an unquoted one.
         risky = separator == "," and any(";" in text for text in cells)
-        quoting = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
+        quoting: Any = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
         csv.writer(line, delimiter=separator, lineterminator="\n", quoting=quoting).writerow(cells)
         file.write(line.getvalue().encode())
 

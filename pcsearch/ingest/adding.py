@@ -14,9 +14,10 @@ from pcsearch.ingest.paths import PathLike, ancestors_in, canonical, is_audio, s
 from pcsearch.ingest.pipeline import ingest
 from pcsearch.ingest.planning import plan
 from pcsearch.ingest.reading import notes_hash
-from pcsearch.ingest.report import Progress, Report, counted
+from pcsearch.ingest.report import Progress, Report, left_out_notice
 from pcsearch.ingest.walking import Presence, Walk, walk
 from pcsearch.notes import Notes
+from pcsearch.notes.display import counted
 from pcsearch.results import Piece
 from pcsearch.store import Store, Writer, prepare
 
@@ -42,6 +43,7 @@ def add(
         left_out = Followed(snapshot).removed.keys() - set(named)
     found = walk(named, left_out)
     report.failed += found.failed
+    report.notices += map(left_out_notice, found.left_out)
     with store.write() as writer:  # first, so that `sync` too can finish an interrupted import
         folders = _follow(writer, named, found, midi_folder)
     pairs = find_pairs(

@@ -15,7 +15,8 @@ from pcsearch.errors import ReadError
 from pcsearch.ingest.followed import own_metadata, with_catalogue
 from pcsearch.ingest.naming import Endings, name_to_parts
 from pcsearch.ingest.paths import PathLike, ancestors_in, canonical
-from pcsearch.ingest.report import Report, counted
+from pcsearch.ingest.report import Report
+from pcsearch.notes.display import counted
 from pcsearch.readers.catalogue import Row, _find_headings, read_catalogue
 from pcsearch.readers.files import read_text
 from pcsearch.results import Piece

@@ -11,7 +11,7 @@ from typing import Any
 from pcsearch.errors import ReadError
 from pcsearch.ingest.followed import Followed, trace, with_catalogue
 from pcsearch.ingest.reading import PassingError, notes_hash
-from pcsearch.ingest.report import Report
+from pcsearch.ingest.report import Report, left_out_notice
 from pcsearch.ingest.sounds import Sounds
 from pcsearch.ingest.walking import Presence
 from pcsearch.readers import Reading
@@ -53,6 +53,7 @@ class Committer:
 
     def __init__(self, store: Store, report: Report, sounds: Sounds, presence: Presence) -> None:
         self.patience = 20.0
+        self.named: set[str] = set()  # files that come back even if they were removed
         self._store, self._report, self._sounds, self._presence = store, report, sounds, presence
         self._waiting: list[Outcome] = []
         self._cells, self._since = 0, 0.0
@@ -102,6 +103,7 @@ class Committer:
             old = self._moved_here(writer, followed, outcome)
         traces = [trace(piece) for piece in old] + followed.removed.get(path, [])
         if traces and not old:
+            report.notices.append(left_out_notice(path))
             return
         earlier = _match(outcome.tunes, traces)
         for place, tune in enumerate(outcome.tunes):
@@ -139,7 +141,7 @@ class Committer:
         gone = self._gone.get(source[key])
         if gone is None:
             paths = {piece.path for piece in writer.find(key, source[key]) if piece.path}
-            paths.update(p for p, t in followed.removed.items() if t and t[0][key] == source[key])
+            paths.update(followed.removed_by_hash.get(source[key], ()))
             if not paths:
                 return []
             gone = self._gone[source[key]] = sorted(filter(self._presence.is_gone, paths))
@@ -148,8 +150,8 @@ class Committer:
         name = os.path.basename(outcome.path)
         origin = next((path for path in gone if os.path.basename(path) == name), gone[0])
         gone.remove(origin)
-        if origin in followed.removed:
-            followed.removed[outcome.path] = followed.removed.pop(origin)
+        if (traces := followed.removed.pop(origin, None)) and outcome.path not in self.named:
+            followed.removed[outcome.path] = traces
         return writer.find("path", origin)
 
 

@@ -36,6 +36,15 @@ class Followed:
         """Files, with a `trace` of each piece that the user removed; and folders, with none."""
         return self._snapshot.setting("removed", {})
 
+    @functools.cached_property
+    def removed_by_hash(self) -> dict[str, set[str]]:
+        """The paths in `removed`, by the hash of their sound, or else of their file."""
+        paths: dict[str, set[str]] = {}
+        for path, traces in self.removed.items():
+            for known in traces[:1]:
+                paths.setdefault(known["sound_hash"] or known["hash"], set()).add(path)
+        return paths
+
     def tables(self) -> list[dict[str, Any]]:
         return [getattr(self, name) for name in _NAMES]
 

@@ -9,8 +9,9 @@ from typing import Any
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
-from pcsearch.ingest.report import Progress, Report, counted
+from pcsearch.ingest.report import Progress, Report
 from pcsearch.notes import Notes
+from pcsearch.notes.display import counted
 from pcsearch.readers.files import check_file
 from pcsearch.results import Piece
 from pcsearch.store import Prepared, Store, prepare, records

@@ -39,6 +39,7 @@ class Job:
     path: str
     hash: str | None = None
     transcription: str | None = None
+    named: bool = False
 
     def stamp(self) -> str | None:
         stamp = stamp_of(self.path)
@@ -53,6 +54,7 @@ def ingest(
         return
     with contextlib.closing(Sounds(store)) as sounds:
         committer = Committer(store, report, sounds, presence)
+        committer.named = {job.path for job in jobs if job.named}
         try:
             with Pool(thread_count()) as pool:
                 _Run(pool, committer, sounds, progress).run(jobs)

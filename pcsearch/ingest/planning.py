@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from pathlib import Path
+from typing import Any
 
 from pcsearch import readers
 from pcsearch.ingest.followed import Followed
 from pcsearch.ingest.pipeline import Job
-from pcsearch.ingest.report import Report, counted
+from pcsearch.ingest.report import Report
+from pcsearch.notes.display import counted
 from pcsearch.store import Snapshot
 
 
@@ -32,10 +34,8 @@ def plan(
                 removed += 1
                 continue
         source = old[0].source if old else {}
-        paired = source.get("transcription")
-        job = Job(path, source.get("hash") if source.get("stamp") else None, pairs.get(path))
-        if paired and not job.transcription and os.path.isfile(paired):
-            job = Job(path, None, paired) if " " in (source.get("stamp") or "") else job
+        known_hash = source.get("hash") if source.get("stamp") else None
+        job = Job(path, known_hash, pairs.get(path) or _earlier_pair(source), named and not syncing)
         stamp = job.stamp()
         if old and stamp and all(_fits(piece.source.get("stamp"), stamp, job) for piece in old):
             report.unchanged += len(old)
@@ -58,3 +58,9 @@ def plan(
 def _fits(known: str | None, stamp: str, job: Job) -> bool:
     """A recording keeps its notes when its transcription is taken away."""
     return known == stamp or (not job.transcription and (known or "").split(" ")[0] == stamp)
+
+
+def _earlier_pair(source: dict[str, Any]) -> str | None:
+    """A paired recording has two stamps. A copy of it has the notes, but is not itself paired."""
+    midi = source.get("transcription")
+    return midi if midi and " " in (source.get("stamp") or "") and os.path.isfile(midi) else None

@@ -29,7 +29,7 @@ def remove(store: Store, targets: Iterable[int | PathLike]) -> list[Piece]:
             if not piece.path or any(ancestors_in(piece.path, folders)):
                 continue
             followed.unreadable.pop(piece.path, None)
-            if "tune" in piece.source or any(ancestors_in(piece.path, followed.folders)):
+            if "tune" in piece.source or followed.folders:  # else `sync` cannot come upon it
                 followed.removed.setdefault(piece.path, []).append(trace(piece))
         for folder in folders:
             _forget(followed, folder)

@@ -26,5 +26,5 @@ class Report:
         return vars(self) | {"failed": [{"path": path, "why": why} for path, why in self.failed]}
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+def left_out_notice(path: str) -> str:
+    return f"Left out {path}, which you removed. Add it by name to get it back."

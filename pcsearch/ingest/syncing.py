@@ -14,8 +14,9 @@ from pcsearch.ingest.followed import Followed, own_metadata, with_catalogue
 from pcsearch.ingest.paths import PathLike, canonical, is_within, spellings
 from pcsearch.ingest.pipeline import ingest
 from pcsearch.ingest.planning import plan
-from pcsearch.ingest.report import Progress, Report, counted
+from pcsearch.ingest.report import Progress, Report
 from pcsearch.ingest.walking import Presence, walk
+from pcsearch.notes.display import counted
 from pcsearch.store import Store, Writer
 
 

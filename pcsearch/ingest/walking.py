@@ -32,6 +32,7 @@ class Walk:
     files: dict[str, bool] = field(default_factory=dict)
     folders: set[str] = field(default_factory=set)
     failed: list[tuple[str, str]] = field(default_factory=list)
+    left_out: list[str] = field(default_factory=list)
 
 
 def walk(paths: Iterable[str], left_out: Container[str] = ()) -> Walk:
@@ -50,9 +51,12 @@ def _descend(top: str, found: Walk, seen: set[str], left_out: Container[str]) ->
     waiting = [top]
     while waiting:
         folder = waiting.pop()
-        if folder in seen or folder in left_out:
+        if folder in seen:
             continue
         seen.add(folder)
+        if folder in left_out:
+            found.left_out.append(folder)
+            continue
         below = []
         try:
             for entry in _visible(folder):

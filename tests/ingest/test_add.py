@@ -156,3 +156,11 @@ def test_notes_from_memory(index):
             index.add_notes(notes_of(1), title="Bad", metadata=bad)
     with pytest.raises(pcsearch.ReadError, match="one note"):
         index.add_notes(pcsearch.Notes.of([]), title="Empty")
+
+
+def test_one_file_needs_no_listing_and_no_process(index, music, monkeypatch):
+    index.add(write_midi(music / "a.mid", 1))
+    monkeypatch.setattr("pcsearch.store.Snapshot.pieces", None)
+    monkeypatch.setattr(subprocess, "Popen", None)
+    assert index.add(write_midi(music / "b.mid", 2)) == Report(added=1)
+    assert [piece.id for piece in index.remove(music / "a.mid", 2)] == [1, 2]

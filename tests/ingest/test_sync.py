@@ -112,9 +112,12 @@ def test_what_was_removed_stays_out_until_it_is_named(index, music, three):
     assert [piece.id for piece in index.remove(1, music / "sub")] == [1, 3]
     (music / "a.mid").rename(music / "z.mid")
     write_midi(music / "sub" / "new.mid", 8)
+    assert index.sync().added == 0
     assert index.sync() == Report(unchanged=1)
-    assert index.add(music).added == 0
-    assert index.add(music / "z.mid", music / "sub").added == 3
+    report = index.add(music)
+    assert report.added == 0 and len(report.notices) == 2
+    (music / "z.mid").rename(music / "y.mid")
+    assert index.add(music / "y.mid", music / "sub").added == 3
 
 
 def test_a_removed_tune_stays_out_of_an_edited_file(index, music):
