@@ -1,6 +1,6 @@
 """Fit the voice graph's network, and write it to pcsearch/kernels/voices.json.
 
-    python tools/fit_voices.py DATA [--hold-out FOLD]
+    python tools/fit_voices.py DATA STORE [--hold-out FOLD]
 
 Each example is a pair of nearby notes where a theme sounds, labelled by whether the theme goes
 from the one to the other. `--hold-out` leaves one fold of works out and reports the loss on it.
@@ -8,15 +8,17 @@ from the one to the other. `--hold-out` leaves one fold of works out and reports
 
 import argparse
 import dataclasses
+import itertools
 import json
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 from numba import njit
-from tasks import fold_of, read_task
+from tasks import fold_of, read_rendered, read_task, short_name
 from theme_labels import find_theme
 
+from pcsearch import Index
 from pcsearch.kernels import voices
 from pcsearch.kernels.lanes import store
 from pcsearch.kernels.voice_features import (
@@ -29,10 +31,11 @@ from pcsearch.kernels.voice_features import (
     notes_to_table,
 )
 from pcsearch.notes import Notes, notes_to_chords
+from pcsearch.notes.lines import top_line
 from pcsearch.query import parse
 from pcsearch.readers import read
 
-HIDDEN = 16
+HIDDEN = 20
 rng = np.random.default_rng(0)
 
 
@@ -41,7 +44,7 @@ def _all_edges(table, count):
     blocks = -(-count // WIDTH)
     features = np.zeros((blocks, REACH, FEATURES * WIDTH), np.float32)
     possible = np.zeros((blocks, REACH, WIDTH), np.float32)
-    between = np.empty(6 * WIDTH, np.float32)
+    between = np.empty(8 * WIDTH, np.float32)
     describe_notes(table, count)
     for block in range(blocks):
         for k in range(REACH):
@@ -64,6 +67,7 @@ def examples(notes: Notes, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, np
     for k in np.flatnonzero(np.diff(path[:, 1]) == 1):
         label[at[k + 1], at[k + 1] - at[k] - 1] = True
         known[: len(notes)] |= (chord > chord[at[k]]) & (chord <= chord[at[k + 1]])
+        known[at[k + 1]] = True
     chance = np.where(label, 1, np.minimum(1, 3 / np.arange(1, REACH + 1) ** 1.1))
     note, back = np.nonzero(possible & known[:, None] & (rng.random(label.shape) < chance))
     rows = features[note // WIDTH, note % WIDTH, back]
@@ -88,6 +92,39 @@ def theme_paths(data: Path) -> Iterator[tuple[int, Notes, np.ndarray]]:
                 lengths = np.diff(beats, append=beats[-1] + 1) * scale
                 alone = Notes.of(theme.pitch, beats * scale, lengths, notated=True)
                 yield fold, alone, np.repeat(np.arange(len(alone)), 2).reshape(-1, 2)
+
+
+def part_paths(data: Path) -> Iterator[tuple[int, Notes, np.ndarray]]:
+    """Single lines of ensemble parts, the bass and inner ones too, mostly with the parts hidden."""
+    for file in sorted(data.glob("musicnet/*.mid")):
+        notes = read(file)[0].notes
+        if notes.part is None or not np.ptp(notes.part):
+            continue
+        chord = notes_to_chords(notes)
+        for _ in range(4):
+            own = np.flatnonzero(notes.part == rng.choice(np.unique(notes.part)))
+            line = own[rng.integers(len(own)) :][:16]
+            if len(line) == 16 and np.diff(chord[line]).all() and np.diff(line).max() <= REACH // 2:
+                shown = notes if rng.random() < 0.3 else dataclasses.replace(notes, part=None)
+                yield fold_of(file.name), shown, np.column_stack([line, np.arange(16)])
+
+
+def recorded_paths(data: Path, store: Path) -> Iterator[tuple[int, Notes, np.ndarray]]:
+    """The top lines of the rendered recordings for fitting, as they were transcribed."""
+    with Index(store) as index:
+        ids = {short_name(piece.path): piece.id for piece in index.pieces()}
+        for case in read_rendered(data, "fit"):
+            heard, played = index.notes(ids[case["file"]]), read(data / case["notes"])[0].notes
+            top = played[top_line(played)]
+            for start in rng.integers(0, max(1, len(top) - 20), 3):
+                line = top[start : start + 20]
+                apart = np.abs(heard.onset - line.onset[:, None])
+                apart += heard.pitch != line.pitch[:, None]
+                found = np.flatnonzero(apart.min(axis=1) < 0.1)
+                path = np.column_stack([apart.argmin(axis=1)[found], found])
+                steps = np.diff(path[:, 0])
+                if len(path) > 8 and steps.min() > 0 and steps.max() <= REACH:
+                    yield fold_of(case["work"]), heard, path
 
 
 def log_odds(network: np.ndarray, x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -122,10 +159,12 @@ def fit(x: np.ndarray, label: np.ndarray, weight: np.ndarray, steps: int = 20_00
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
+    parser.add_argument("store", type=Path, help="a store that holds DATA/rendered-fit")
     parser.add_argument("--hold-out", type=int, nargs="*", default=[])
     args = parser.parse_args()
     sets: dict[bool, list] = {False: [], True: []}
-    for fold, notes, path in theme_paths(args.data):
+    sources = (theme_paths(args.data), part_paths(args.data), recorded_paths(args.data, args.store))
+    for fold, notes, path in itertools.chain(*sources):
         sets[fold in args.hold_out].append(examples(notes, path))
     train, test = ([np.concatenate(c) for c in zip(*sets[k], strict=True)] for k in (False, True))
     network = fit(*train)

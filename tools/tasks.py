@@ -21,3 +21,9 @@ def fold_of(case_id: str) -> int:
     """Themes of one work share a fold: `MTD0333_Bach_BWV0808-01` is of `Bach_BWV0808`."""
     work = case_id.split("_", 1)[1].split("-")[0] if case_id.startswith("MTD") else case_id
     return zlib.crc32(work.encode()) % FOLDS
+
+
+def read_rendered(data: Path, split: str) -> list[dict]:
+    """What `render_recordings.py` wrote about the recordings for `fit` or for `test`."""
+    with open(data / "rendered.jsonl", encoding="utf-8") as lines:
+        return [case for case in map(json.loads, lines) if case["split"] == split]

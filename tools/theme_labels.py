@@ -7,10 +7,10 @@ needed: the labels do not depend on the voice graph that they are used to fit.
 import numpy as np
 from numba import njit
 
-from pcsearch.kernels.voice_features import REACH
+from pcsearch.kernels.voice_features import GRACE, LONGEST, REACH
 from pcsearch.notes import Notes, notes_to_chords
 
-MATCH, SKIP, OCTAVE, UNDER, PASSED, RUSHED = 4.0, 3.0, 3.5, 0.3, 0.05, 3.5
+MATCH, SKIP, OCTAVE, UNDER, PASSED, RUSHED = 4.0, 3.0, 3.5, 0.3, 0.15, 3.5
 
 
 @njit(cache=True, nogil=True)
@@ -21,7 +21,7 @@ def _align(theme, beats, pitch, onset, chord):
     for j in range(n):
         own = MATCH - UNDER * (j + 1 < n and chord[j + 1] == chord[j])
         for k in range(j - 1, max(-1, j - REACH - 1), -1):
-            if chord[k] == chord[j] or not 0 < onset[j] - onset[k] < 6:
+            if not GRACE * (chord[k] == chord[j]) < onset[j] - onset[k] < LONGEST:
                 continue
             step = pitch[j] - pitch[k]
             for stride in (1, 2):
@@ -32,7 +32,7 @@ def _align(theme, beats, pitch, onset, chord):
                     pace = np.log((onset[j] - onset[k]) / (beats[i] - beats[i - stride]))
                     before = tempo[k, i - stride]
                     drift = 0.0 if np.isnan(before) else pace - before
-                    total = score[k, i - stride] + own - PASSED * (chord[j] - chord[k] - 1)
+                    total = score[k, i - stride] + own - PASSED * abs(chord[j] - chord[k] - 1)
                     total -= OCTAVE * (off != 0) + SKIP * (stride - 1)
                     total -= RUSHED * min(abs(drift), 1.2)
                     if total > score[j, i]:
@@ -44,7 +44,9 @@ def _align(theme, beats, pitch, onset, chord):
 def find_theme(theme: np.ndarray, beats: np.ndarray, notes: Notes, most: int = 4) -> list:
     """The theme's clear occurrences, each an array of (note of the piece, note of the theme)."""
     pitch = notes.pitch.astype(np.int64)
-    score, source = _align(theme.astype(np.int64), beats, pitch, notes.onset, notes_to_chords(notes))
+    score, source = _align(
+        theme.astype(np.int64), beats, pitch, notes.onset, notes_to_chords(notes)
+    )
     ends = score.max(axis=1)
     floor = max(0.55 * MATCH * (len(theme) - 1), 0.85 * ends.max())
     used, found = np.zeros(len(notes), bool), []
@@ -55,7 +57,8 @@ def find_theme(theme: np.ndarray, beats: np.ndarray, notes: Notes, most: int = 4
         while source[path[-1]][0] >= 0:
             path.append(tuple(source[path[-1]]))
         first = path[-1][0]
-        if not used[first : j + 1].any():
+        close = np.median(-np.diff(np.array(path)[:, 0])) <= 12  # or it is there by chance
+        if close and not used[first : j + 1].any():
             used[first : j + 1] = True
             found.append(np.array(path[::-1]))
     return found

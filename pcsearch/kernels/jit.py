@@ -2,24 +2,44 @@
 
 from __future__ import annotations
 
+import contextlib
+import functools
+import hashlib
+import re
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from numba import njit, types
-from numba.core import event
+from numba.core import config, event
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from pcsearch import compiling
 
 
+@functools.cache
+def _sources(module: str) -> bytes:
+    """A digest of a kernel module and of all those that it imports."""
+    source = Path(__file__).with_name(f"{module}.py").read_bytes()
+    imported = re.findall(rb"^from pcsearch\.kernels\.(\w+) import", source, re.MULTILINE)
+    return hashlib.sha256(source + b"".join(_sources(name.decode()) for name in imported)).digest()
+
+
+class _Cache(FunctionCache):
+    """numba's own cache misses a change in an inlined function of another file."""
+
+    def _index_key(self, signature: Any, codegen: Any) -> Any:
+        module = self._py_func.__module__.rpartition(".")[2]
+        return super()._index_key(signature, codegen), _sources(module), config.BOUNDSCHECK
+
+
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile on first use, to run without the GIL. Cached, if any cache folder is writable."""
     compiled = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    try:
-        compiled.enable_caching()
-    except RuntimeError:
-        return compiled
+    with contextlib.suppress(RuntimeError):
+        compiled._cache = _Cache(function)
     return compiled
 
 

@@ -2,7 +2,6 @@
 
 Each operation emits plain LLVM vector IR, which LLVM lowers to AVX-512, AVX2 or NEON, so one
 kernel source serves every CPU. A plain number may stand for a vector that holds it in every lane.
-numba's cache does not notice a change to this file: delete `__pycache__` after one.
 """
 
 from __future__ import annotations

@@ -73,7 +73,10 @@ def _opening(graph: Any, onset: Any, duration: Any, first: int, cue: np.ndarray)
 def describe_paths(
     pieces: Any, durations: np.ndarray, spans: np.ndarray, paths: np.ndarray, tune: Any
 ) -> np.ndarray:
-    """cues[path, CUES]. `tune` is the query's pitches, whether their octaves are known, and gaps."""
+    """cues[path, CUES]. `tune` is the query's pitches, whether their octaves are known, and gaps.
+
+    Wrong notes, once counted, are struck from `paths`.
+    """
     wanted, octave, gaps = tune
     cues, paces = np.zeros((len(paths), len(CUES))), np.empty(len(wanted))
     for s in range(len(paths)):
@@ -88,7 +91,6 @@ def describe_paths(
                 continue
             pitch = note_pitch(graph[j])
             low, high = min(low, pitch), max(high, pitch)
-            cue[0] += wanted[i] >= 0 and (pitch - wanted[i] - spans[s, 3]) % 12 != 0
             cue[11] += j + 1 == length or starts_chord(graph[j + 1])
             if before < 0:
                 cue[1], cue[7] = i, edge_cost(graph[j], 0) / NAT * (j > 4)
@@ -123,6 +125,10 @@ def describe_paths(
         cue[10], typical = max(0, high - low - 12) / 12, all_gaps / max(1, steps)
         cue[14], cue[15] = max(0.0, -1.7 - typical), max(0.0, typical + 0.7)
         cue[23] = max(-1.0, min(1.5, np.log(duration[paths[s, before]] / 1000 + 0.05) - typical))
+        for i in range(len(wanted)):
+            j = paths[s, i]
+            if j >= 0 and wanted[i] >= 0 and (note_pitch(graph[j]) - wanted[i] - spans[s, 3]) % 12:
+                cue[0], paths[s, i] = cue[0] + 1, -1
         tempo = 0.0
         for t in range(timed):
             tempo += paces[t] / timed

@@ -17,9 +17,9 @@ from pcsearch.kernels.voices import EDGES, NAT, edge_back, edge_cost, note_pitch
 
 CELL_BITS = 6
 PASSAGE_STEPS, MELODY_STEPS = 5, 4
-PATH_COST = 8 * NAT  # no dearer path is posted
-PATHS = 3  # nor more than this many that end at one note
-TAG_COST = 4  # cost units in one step of a tag
+PATHS = 3  # the most that are posted of those that end at one note
+PATH_COSTS = (7 * NAT, 5 * NAT, 3 * NAT)  # and what the first, second and third may cost
+TAG_COST = 2  # cost units in one step of a tag
 
 _MOD12 = (np.arange(256) - 132) % 12  # of an interval plus 132
 
@@ -46,7 +46,11 @@ def passage_entries(string: np.ndarray, first_cell: int, out: np.ndarray) -> int
 def melody_entries(graph: np.ndarray, first_cell: int, out: np.ndarray) -> int:
     """As `passage_entries`. `out` needs PATHS places a note."""
     # paths[note % 64, edges, rank] is cost << 40 | key << 24 | first note, cheapest first
-    paths, none, count = np.empty((64, MELODY_STEPS + 1, PATHS), np.int64), (PATH_COST + 1) << 40, 0
+    paths, none, count = (
+        np.empty((64, MELODY_STEPS + 1, PATHS), np.int64),
+        (PATH_COSTS[0] + 1) << 40,
+        0,
+    )
     for j in range(len(graph)):
         note, here = graph[j], j & 63
         for depth in range(MELODY_STEPS + 1):
@@ -57,7 +61,7 @@ def melody_entries(graph: np.ndarray, first_cell: int, out: np.ndarray) -> int:
             back = edge_back(note, edge)
             if back == 0:
                 break
-            cost = edge_cost(note, edge) - edge_cost(note, 0) // 2
+            cost = edge_cost(note, edge) - edge_cost(note, 0) * 3 // 4
             step = _MOD12[132 + note_pitch(note) - note_pitch(graph[j - back])]
             for depth in range(MELODY_STEPS):
                 added = cost << 40 | step * 12 ** (MELODY_STEPS - 1 - depth) << 24
@@ -70,7 +74,7 @@ def melody_entries(graph: np.ndarray, first_cell: int, out: np.ndarray) -> int:
                         paths[here, depth + 1, place], path = min(held, path), max(held, path)
         for rank in range(PATHS):
             path = paths[here, MELODY_STEPS, rank]
-            if path < none:
+            if path >> 40 <= PATH_COSTS[rank]:
                 start = path & 0xFFFFFF
                 tag = min(15, (path >> 40) // TAG_COST) << 4 | note_pitch(graph[start]) % 12
                 out[count] = _entry(path >> 24 & 0xFFFF, first_cell + (start >> CELL_BITS), tag)

@@ -25,11 +25,12 @@ from pcsearch.notes import Notes
 WIDTH = 64
 REACH = 48  # an edge leads at most this many notes back,
 LONGEST = 6.0  # and this many seconds
+GRACE = 0.015  # seconds by which a note must follow another of its chord to have an edge from it
 MARGIN = 64
 AROUND = 16  # a note's context is this many notes on either side
 
 PITCH, ONSET, DURATION, VELOCITY, CHORD, PART, CONFIDENCE, RIVAL, DESCRIBED = range(9)
-NOTE_FEATURES, EDGE_FEATURES = 18, 18
+NOTE_FEATURES, EDGE_FEATURES = 20, 20
 FEATURES = 2 * NOTE_FEATURES + EDGE_FEATURES
 _FAR = 24.0  # semitones
 
@@ -76,7 +77,7 @@ def describe_notes(table: np.ndarray, count: int) -> None:
         velocity, length = _row(table, VELOCITY, at), rough_log2(_row(table, DURATION, at))
         zero = fill(pitch, 0)
         above = below = above_in_part = covered = over = under = repeats = zero
-        top_near = top_wide = louder = rises = loudness = lengths = zero
+        top_near = top_wide = bottom_near = bottom_wide = louder = rises = loudness = lengths = zero
         weight = zero + 1
         for t in range(at - AROUND, at + AROUND + 1):
             if t == at:
@@ -93,6 +94,8 @@ def describe_notes(table: np.ndarray, count: int) -> None:
             over, under = over + if_equal(rise, 12, same, 0), under + if_equal(rise, -12, same, 0)
             repeats = repeats + if_equal(rise, 0, wide, 0)
             top_near, top_wide = maximum(top_near, rise * near), maximum(top_wide, rise * wide)
+            bottom_near = maximum(bottom_near, 0 - rise * near)
+            bottom_wide = maximum(bottom_wide, 0 - rise * wide)
             louder = maximum(louder, loud * near)
             weight, rises, loudness = weight + wide, rises + rise * wide, loudness + loud * wide
             lengths = lengths + (rough_log2(held) - length) * wide
@@ -107,6 +110,8 @@ def describe_notes(table: np.ndarray, count: int) -> None:
             minimum(repeats, 6) / 3,
             minimum(top_near, _FAR) / 12,
             minimum(top_wide, _FAR) / 12,
+            minimum(bottom_near, 12) / 6,
+            minimum(bottom_wide, _FAR) / 12,
             _within(rises / weight, _FAR) / 12,
             minimum(louder, 32) / 16,
             _within(loudness / weight, 32) / 12,
@@ -136,16 +141,16 @@ def describe_edges(
     held, part = _row(table, DURATION, source), _row(table, PART, at)
     size, zero = _size(step), fill(pitch, 0)
 
-    # Of the notes passed over: the nearest in pitch, the highest and the loudest. Rows 0 to 2
-    # run over all so far, and rows 3 to 5 lag, leaving out the source's own chord.
+    # Of the notes passed over: the nearest in pitch, the highest, the loudest and the lowest.
+    # Four rows run over all so far, and four lag, leaving out the source's own chord.
     fresh = if_equal(_row(table, CHORD, source), _row(table, CHORD, source + 1), 0, 1)
-    seen = (_FAR - size, 0 - step + _FAR, 0 - loud + _FAR)
-    for k in range(3):
+    seen = (_FAR - size, 0 - step + _FAR, 0 - loud + _FAR, step + _FAR)
+    for k in range(4):
         running = load(between, k * WIDTH, 64) if back > 1 else zero
-        lagging = load(between, (k + 3) * WIDTH, 64) if back > 1 else zero
-        store(between, (k + 3) * WIDTH, if_equal(fresh, 1, running, lagging))
+        lagging = load(between, (k + 4) * WIDTH, 64) if back > 1 else zero
+        store(between, (k + 4) * WIDTH, if_equal(fresh, 1, running, lagging))
         store(between, k * WIDTH, if_less(0, chords, maximum(running, seen[k]), running))
-    nearest, highest = _FAR - load(between, 3 * WIDTH, 64), load(between, 4 * WIDTH, 64) - _FAR
+    nearest, highest = _FAR - load(between, 4 * WIDTH, 64), load(between, 5 * WIDTH, 64) - _FAR
     rival = _row(table, RIVAL, source)  # the nearest in pitch to the source since it began
     store(table, RIVAL * table.shape[1] + source, if_less(0, chords, minimum(rival, size), rival))
 
@@ -163,15 +168,17 @@ def describe_edges(
         minimum(_size(rough_log2(held / _row(table, DURATION, at))), 3) / 2,
         minimum(_size(loud), 32) / 12,
         if_equal(chords, 1, 1, 0),
+        if_equal(chords, 0, 1, 0),
         rough_log2(maximum(chords, 1)) / 2,
         minimum(nearest, 12) / 6,
         minimum(rival, 12) / 6,
         _within(highest + maximum(step, 0), 12) / 6,
-        _within(load(between, 5 * WIDTH, 64) - _FAR + maximum(loud, 0), _FAR) / 12,
+        _within(load(between, 7 * WIDTH, 64) - _FAR - maximum(step, 0), 12) / 6,
+        _within(load(between, 6 * WIDTH, 64) - _FAR + maximum(loud, 0), _FAR) / 12,
         if_equal(part, 0, 0, if_equal(part, _row(table, PART, source), 1, -1)),
     )
     _put(features, 0, WIDTH, edge)
     for k in range(NOTE_FEATURES):
         store(features, (EDGE_FEATURES + 2 * k) * WIDTH, _row(table, DESCRIBED + k, at))
         store(features, (EDGE_FEATURES + 2 * k + 1) * WIDTH, _row(table, DESCRIBED + k, source))
-    return if_less(0, chords, if_less(_size(gap), LONGEST, 1, 0), 0)
+    return if_less(_size(gap), LONGEST, if_less(GRACE, gap, 1, minimum(chords, 1)), 0)

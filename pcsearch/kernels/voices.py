@@ -6,7 +6,8 @@ the other. Lanes are 64 neighbouring notes.
 
 A note of the graph is one uint64. From the lowest bit: four edges, cheapest first, each of 6 bits
 for how many notes back it leads (0 for no edge) and 6 for its cost; 7 bits of pitch; one bit set
-on the first note of a chord; and 8 bits of the transcriber's confidence.
+on the first note of a chord; 7 bits of the transcriber's confidence; and one bit set on a note
+that starts a bar.
 """
 
 from __future__ import annotations
@@ -34,6 +35,7 @@ from pcsearch.notes import Notes
 EDGES = 4
 NAT = 5  # cost units in one nat
 MAX_COST = 63
+SURE = 127  # full confidence
 WEIGHTS = Path(__file__).with_name("voices.json")
 
 _STEPS, _SPAN = 16, 32  # odds are looked up in sixteenths of a nat, from +16 down to -16
@@ -63,7 +65,12 @@ def starts_chord(note: np.uint64) -> Any:
 
 @inline
 def note_confidence(note: np.uint64) -> Any:
-    return np.int64(note) >> 56 & 255
+    return np.int64(note) >> 56 & SURE
+
+
+@inline
+def starts_bar(note: np.uint64) -> Any:
+    return np.int64(note) < 0
 
 
 @inline
@@ -85,7 +92,7 @@ def _log_odds(features: np.ndarray, network: np.ndarray) -> Any:
 def _edges(table: np.ndarray, count: int, network: np.ndarray, costs: np.ndarray) -> np.ndarray:
     graph = np.zeros(count, np.int64)
     features, best = np.zeros(FEATURES * WIDTH, np.float32), np.empty(EDGES * WIDTH, np.float32)
-    between = np.empty(6 * WIDTH, np.float32)
+    between = np.empty(8 * WIDTH, np.float32)
     none = _STEPS * _SPAN * 64
     describe_notes(table, count)
     for first in range(0, count, WIDTH):
@@ -116,8 +123,8 @@ def _network() -> np.ndarray:
 def voice_graph(notes: Notes, chord: np.ndarray) -> np.ndarray:
     """One uint64 a note, laid out as this module's docstring says."""
     graph = _edges(notes_to_table(notes, chord), len(notes), _network(), _COSTS).view(np.uint64)
-    confidence = 255 if notes.confidence is None else np.rint(notes.confidence * 254)
+    confidence = SURE if notes.confidence is None else np.rint(notes.confidence * SURE)
     marks = graph.view(np.uint8).reshape(-1, 8)
     marks[:, 6] = notes.pitch | (np.diff(chord, prepend=-1) << 7)
-    marks[:, 7] = confidence
+    marks[:, 7] = confidence + (0 if notes.beat is None else 128 * (notes.beat == 0))
     return graph

@@ -2,13 +2,30 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 import numpy as np
 
 from pcsearch.ranking import melody, passage
-from pcsearch.ranking.job import Job, Ranking
+from pcsearch.ranking.job import Job, Ranking, merge
+from pcsearch.ranking.occurrences import LONGEST
+
+SURE = 3.0  # log-odds at which the likelier channel needs no second opinion
+CLEAR = 6.0  # tunefulness, either way, at which the other channel is not worth trying
 
 
 def rank(job: Job) -> Ranking:
-    pattern = job.pattern
-    chords = len(np.unique(pattern.chord)) < len(pattern)
-    return passage.rank(job) if chords or len(pattern) > 40 else melody.rank(job)
+    if job.pattern.contour is not None:
+        return melody.rank(job)
+    if job.has_chords:
+        # A piece that shares one voice is at best an arrangement or a quotation, so its odds stay
+        # below even, behind those of any convincing match of all the voices.
+        voices = merge(melody.outer_voices(job))
+        capped = np.minimum(voices.scores - 4, -np.logaddexp(0, 1 - voices.scores / 8))
+        return merge([passage.rank(job), dataclasses.replace(voices, scores=capped, fits=0)])
+    first, second = (melody, passage) if job.tunefulness > 0 else (passage, melody)
+    ranking = first.rank(job)
+    in_doubt = ranking.top_score < SURE and abs(job.tunefulness) < CLEAR
+    if in_doubt or (first is melody and len(job.string) > LONGEST):
+        return merge([ranking, second.rank(job)])
+    return ranking

@@ -14,12 +14,14 @@ def choice_chances(pairs: np.ndarray, cues: np.ndarray, weights: np.ndarray) -> 
     return odds / odds.sum(axis=1, keepdims=True)
 
 
-def surprise(string: np.ndarray, kind: str) -> np.ndarray:
-    """Nats for each note, given those before it, in a `tune` or in `chords`.
+def surprises(string: np.ndarray) -> dict[str, np.ndarray]:
+    """Nats for each note, given those before it, in a `tune` and in `chords`.
 
     A wildcard tells nothing, and the first note's is that of a pitch class chosen blind.
     """
-    chances = choice_chances(*describe_choices(string), np.array(WEIGHTS["background"][kind]))
-    nats = -np.log(chances[np.arange(len(string)), string])
-    nats[:1] = np.log(12)
-    return np.where(string < 0, 0, nats)
+    choices, found = describe_choices(string), {}
+    for kind, weights in WEIGHTS["background"].items():
+        nats = -np.log(choice_chances(*choices, np.array(weights))[np.arange(len(string)), string])
+        nats[:1] = np.log(12)
+        found[kind] = np.where(string < 0, 0, nats)
+    return found

@@ -76,14 +76,21 @@ class Ballot:
         return Ballot(self.table, self.grams[kept], self.lists[kept], self.counts[kept])
 
     def elect(
-        self, job: Job, wanted: int, *, penalty: int = 0, coarse: int = 0, spread: bool = True
+        self,
+        job: Job,
+        wanted: int,
+        allowed: np.ndarray,
+        *,
+        penalty: int = 0,
+        coarse: int = 0,
+        spread: bool = True,
     ) -> np.ndarray:
         """The keys of the best windows, in no order. `spread` shares the work between threads."""
         shares = max(1, min(thread_count() * spread, len(self.table)), len(self.table) // 16)
 
         def elect_share(share: int) -> np.ndarray:
             table, lists = self.table[share::shares].copy(), self.lists[:, share::shares].copy()
-            rest = (penalty, coarse, job.shifts, job.corpus.first_cell, job.allowed, wanted)
+            rest = (penalty, coarse, job.shifts, job.corpus.first_cell, allowed, wanted)
             return votes.elect(table, lists, self.grams, *rest)
 
         keys = np.concatenate(run_all(elect_share, range(shares), job.cancel))

@@ -1,146 +1,99 @@
-"""The `melody` ranker: find a tune along the voice graphs of the pieces."""
+"""The `melody` ranker: weigh each occurrence of a tune, and add up those of each piece."""
 
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from pcsearch.kernels import melody, paths
-from pcsearch.kernels.postings import MELODY_STEPS
-from pcsearch.kernels.voices import NAT
-from pcsearch.ranking import background
-from pcsearch.ranking.candidates import (
-    Ballot,
-    batches,
-    rows_to_spans,
-    string_to_grams,
-    windows_to_spans,
-)
-from pcsearch.ranking.job import Job, Place, Ranking, best_of_each
+from pcsearch.kernels.paths import CUES
+from pcsearch.notes.lines import bass_line, top_line
+from pcsearch.ranking import variants
+from pcsearch.ranking.confidence import chance_level, to_odds
+from pcsearch.ranking.job import OCCURRENCES, Job, Place, Ranking, best_of_each, merge
+from pcsearch.ranking.occurrences import LONGEST, Paths, find_paths, gains
 from pcsearch.ranking.weights import WEIGHTS
-from pcsearch.threads import run_all
 
-LONGEST = 96  # notes of a tune, so that scores fit 16 bits
-WINDOWS = 3000
-POSTINGS = 4e6
-PEAKS = 600
-SCAN_NOTES = 60_000  # a collection of no more is scanned whole
-PENALTY = 12
-MARGIN = 32
-
-_CLASSES, _RISES = np.arange(12)[:, None], np.arange(-24, 25)[:, None]
-_LOG_MILLISECONDS = np.log(np.maximum(np.arange(melody.LONGEST_MILLISECONDS + 1), 30))
+WINDOWS, MORE_WINDOWS = 1500, 8000
+SURE = 1.5  # log-odds at which there is no need to look further
+CUE_NAMES = ("alignment", *CUES, "piece_length")
+LINE = 32  # notes of a polyphonic query's outer voices
 
 
-@dataclass(frozen=True, eq=False)
-class Paths:
-    """Occurrences of a tune: each one's row, shift, alignment score in nats, path and cues."""
-
-    rows: np.ndarray
-    shifts: np.ndarray
-    scores: np.ndarray
-    paths: np.ndarray
-    cues: np.ndarray
-    cut: bool
+def path_cues(job: Job, found: Paths) -> np.ndarray:
+    """A column for each of CUE_NAMES."""
+    return np.column_stack([found.scores, found.cues, np.log(job.corpus.length[found.rows])])
 
 
-def _units(nats: Any) -> Any:
-    return np.rint(np.multiply(nats, NAT)).astype(np.int64) * melody.UNIT
+def rank_line(job: Job, windows: int) -> Ranking:
+    found, weights = find_paths(job, windows), WEIGHTS["cues"]
+    worth = (path_cues(job, found) * [weights.get(name, 0) for name in CUE_NAMES]).sum(axis=1)
+    rows, leaders = best_of_each(found.rows, worth)
+    piece = np.searchsorted(rows, found.rows)
+    lag = worth[leaders][piece] - worth
+    scores = worth[leaders] + np.log(np.bincount(piece, np.exp(-lag), len(rows)))
+
+    perfect, told = gains(job).sum(), job.surprise("tune")[1:].sum()
+    if job.pattern.contour is not None:
+        told = np.log(2) * (len(job.string) - 1)
+    told += 0.5 * np.count_nonzero(job.pattern.gap[:-1] > 0)
+    # What chance gives in this collection; but if it holds many copies, they are not chance.
+    perfect *= weights["alignment"]
+    level = chance_level(worth[best_of_each(found.rows * 12 + found.shifts, worth)[1]], 25)
+    level = min(level, perfect + 6 - 0.25 * weights["alignment"] * told)
+    odds, cues = to_odds(job, "melody", scores, level, perfect, told)
+    matched = (found.paths >= 0).sum(axis=1)
+
+    def places(wanted: np.ndarray) -> list[list[Place]]:
+        clear = (found.scores >= 0.7 * found.scores[leaders][piece]) & (
+            matched >= 0.75 * len(job.string)
+        )
+        clear[leaders] = True
+        order = np.flatnonzero(clear)[np.lexsort((lag[clear], found.rows[clear]))]
+        bounds = np.searchsorted(found.rows[order], wanted[:, None] + np.arange(2)).tolist()
+        every = list(map(Place, found.shifts[order].tolist(), found.paths[order]))
+        return [every[first : min(stop, first + 2 * OCCURRENCES)] for first, stop in bounds]
+
+    fits = len(np.unique(found.rows[matched == len(job.string)]))
+    return Ranking(rows, odds, places, found.cut, fits, cues)
 
 
-def _tune(job: Job) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The query as the kernel wants it: its profile, the costs, and the logs of times."""
-    pattern, string, m, cost = job.pattern, job.string, len(job.string), WEIGHTS["moves"]
-    profile = np.zeros((melody.PROFILE_ROWS, -(-m // melody.WIDTH) * melody.WIDTH), np.int16)
-    gain = np.minimum(cost["gain"] + cost["surprise"] * background.surprise(string, "tune"), 4)
-    away = np.abs((_CLASSES - string + 6) % 12 - 6)
-    slip = np.where(away <= 2, cost["near"], cost["far"]) * ((away > 0) & (string >= 0))
-    profile[:12] = -(2**13)
-    profile[:12, :m] = _units(gain - slip)
-    if pattern.contour is None:
-        steps, known = np.diff(pattern.pitch), pattern.octave[1:] & pattern.octave[:-1]
-        leap = cost["leap"] * ((np.abs(_RISES) > 7) + (np.abs(_RISES) > 12) * 1.0)
-        shape = np.where(known, cost["octave"] * (np.abs(_RISES - steps) > 6), leap)
+def _rank_part(job: Job, notes: np.ndarray, windows: int) -> Ranking:
+    """Search for some of the query's notes, and give the places in terms of all of them."""
+    ranking = rank_line(job.part(notes), windows)
+
+    def widen(place: Place) -> Place:
+        path = np.full(len(job.string), -1, np.int32)
+        path[notes] = place.path
+        return Place(place.shift, path)
+
+    return dataclasses.replace(
+        ranking, places=lambda wanted: [list(map(widen, found)) for found in ranking.places(wanted)]
+    )
+
+
+def outer_voices(job: Job) -> list[Ranking]:
+    """The openings of the top line and of the bass, which survive an arrangement."""
+    chord, notes = job.pattern.chord, job.pattern.notes
+    if notes is None:
+        lines = [
+            np.flatnonzero(np.diff(chord, append=-1)),
+            np.flatnonzero(np.diff(chord, prepend=-1)),
+        ]
     else:
-        shape = cost["far"] * (np.sign(_RISES) != pattern.contour[1:])
-    profile[melody.SHAPE - 24 : melody.SHAPE + 25, : m - 1] = -_units(shape)
-    passed = np.where(string[1:-1] == string[:-2], cost["repeated"], cost["extra"]) - gain[1:-1]
-    profile[melody.PASS, 2:m] = _units(np.maximum(passed, 0.2)) + 4 * melody.EXTRA
-    timed, scale = pattern.gap[:-1] > 0, cost["rhythm"] * NAT * melody.UNIT
-    if timed.any():
-        paces = np.log(pattern.gap[:-1][timed])
-        paces = np.clip(paces - paces.mean(), -4, 4)
-        profile[melody.PACE, : m - 1][timed] = 6000 + scale * paces
-    missed = _units([cost["missing"], cost["repeat"]]) + 4 * melody.MISSING
-    costs = np.array([*missed, round(16 * cost["own"]), _units(cost["off_beat"]), timed.sum() > 1])
-    return profile, costs, (12000 + scale * _LOG_MILLISECONDS).astype(np.int16)
-
-
-def _spans(job: Job, windows: int) -> tuple[np.ndarray, bool]:
-    """Where to look, and whether that leaves anything out."""
-    m, everything = len(job.string), job.query.candidates == "all"
-    if job.query.at_start:
-        return rows_to_spans(job, job.rows, 6 * m + 64), False
-    if not everything and job.note_count * job.shifts > 12 * SCAN_NOTES and m > 1:
-        grams, _ = string_to_grams(job.string, "melody", min(MELODY_STEPS, m - 1))
-        ballot = Ballot.of(job.corpus, "melody", grams).rarest(POSTINGS)
-        keys = ballot.elect(job, windows, penalty=PENALTY)
-        if len(keys):
-            return windows_to_spans(job, keys, MARGIN + m), True
-    return rows_to_spans(job, job.rows), False
-
-
-def find_paths(job: Job, windows: int | None = None) -> Paths:
-    corpus, m, tune = job.corpus, len(job.string), _tune(job)
-    pieces = (corpus.address["graph"], corpus.address["onset"], corpus.length)
-    spans, cut = _spans(job, windows or WINDOWS)
-    wanted = max(PEAKS, 3 * job.query.top)
-
-    def peaks_of(batch: slice) -> np.ndarray:
-        """Keys that hold a peak's score, then its span and chunk counted down."""
-        some = spans[batch]
-        chunks = (some[:, 2] - 1) // melody.CHUNK - some[:, 1] // melody.CHUNK + 1
-        offsets = np.append(0, np.cumsum(chunks))
-        peaks = melody.find_peaks(tune, pieces, some, offsets)
-        at = np.flatnonzero(peaks)
-        span = np.searchsorted(offsets, at, side="right") - 1
-        place = (at - offsets[span]) << 32 | span + batch.start
-        return _greatest(peaks[at] << 50 | 2**50 - 1 - place, wanted)
-
-    found = run_all(peaks_of, batches(spans[:, 2] - spans[:, 1], 2e6), job.cancel)
-    keys = ~np.sort(_greatest(np.concatenate([np.zeros(0, np.int64), *found]), wanted))[::-1]
-    spans, reach = spans[keys & 2**32 - 1], 96 + 6 * m
-    stop = (spans[:, 1] // melody.CHUNK + (keys >> 32 & 2**18 - 1) + 1) * melody.CHUNK
-    spans[:, 2] = np.minimum(spans[:, 2], stop)
-    spans[:, 1] = np.maximum(spans[:, 1], stop - reach)
-    typed = (job.pattern.pitch.astype(np.int64), job.pattern.octave.copy(), job.pattern.gap.copy())
-
-    def trace(batch: slice) -> tuple[np.ndarray, ...]:
-        scores, found = melody.trace_paths(tune, pieces, spans[batch], m, 1 << reach.bit_length())
-        durations = corpus.address["duration"]
-        return scores, found, paths.describe_paths(pieces, durations, spans[batch], found, typed)
-
-    traced = run_all(trace, batches(np.ones(len(spans)), 5000) or [slice(0)], job.cancel)
-    scores, found, cues = map(np.concatenate, zip(*traced, strict=True))
-    return Paths(spans[:, 0], spans[:, 3], scores / NAT, found, cues, cut)
-
-
-def _greatest(keys: np.ndarray, count: int) -> np.ndarray:
-    return np.partition(keys, -count)[-count:] if len(keys) > count else keys
+        lines = [top_line(notes[: 16 * LINE]), bass_line(notes[: 16 * LINE])]
+    return [_rank_part(job, line[:LINE], WINDOWS) for line in lines]
 
 
 def rank(job: Job) -> Ranking:
-    if len(job.string) > LONGEST:
-        cut = {k: getattr(job.pattern, k)[:LONGEST] for k in ("pitch", "octave", "chord", "gap")}
-        job = dataclasses.replace(job, pattern=dataclasses.replace(job.pattern, **cut))
-    found = find_paths(job)
-    rows, leaders = best_of_each(found.rows, found.scores)
-
-    def places(wanted: np.ndarray) -> list[list[Place]]:
-        chosen = leaders[np.searchsorted(rows, wanted)]
-        return [[Place(int(found.shifts[k]), found.paths[k])] for k in chosen]
-
-    return Ranking(rows, found.scores[leaders], places, found.cut)
+    if job.has_chords:
+        return merge(outer_voices(job))
+    whole = len(job.string) <= LONGEST
+    for windows in (WINDOWS, MORE_WINDOWS):
+        ranking = rank_line(job, windows) if whole else _rank_part(job, np.arange(LONGEST), windows)
+        if not ranking.cut or job.query.candidates or ranking.top_score >= SURE:
+            break
+        if ranking.fits > 100:  # too short to tell pieces apart, however many more are tried
+            break
+    tunes = variants.candidates(job, ranking.rows)
+    return merge([ranking, variants.rank(job, tunes)]) if len(tunes) else ranking

@@ -77,7 +77,11 @@ def _by_grams(job: Job, count: int) -> np.ndarray:
     total, m = np.zeros(len(job.corpus)), len(job.string)
     if m > 1 and count < len(job.rows):
         grams, _ = string_to_grams(job.string, "passage", min(5, m - 1))
-        keys = Ballot.of(job.corpus, "passage", grams).rarest(3e5).elect(job, 4 * count, coarse=1)
+        keys = (
+            Ballot.of(job.corpus, "passage", grams)
+            .rarest(3e5)
+            .elect(job, 4 * count, job.allowed, coarse=1)
+        )
         keys.sort()
         weights = (keys >> votes.VOTE_SHIFT).astype(float) ** 3
         total = np.bincount(votes.keys_to_windows(keys)[0], weights, len(job.corpus))

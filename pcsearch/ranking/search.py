@@ -2,35 +2,52 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Callable
 
 import numpy as np
 
 from pcsearch.errors import QueryError
 from pcsearch.ranking import auto, melody, papers, passage
+from pcsearch.ranking.confidence import odds_to_confidence
 from pcsearch.ranking.hits import rows_to_hits
 from pcsearch.ranking.job import Job, Ranking
-from pcsearch.results import CONVINCING, Results
+from pcsearch.results import CONVINCING, Results, Verdict
 
-RANKERS: dict[str, Callable[[Job], Ranking]] = {
-    "auto": auto.rank,
-    "passage": passage.rank,
-    "melody": melody.rank,
+Ranker = Callable[[Job], Ranking]
+
+#: Rankers whose scores are log-odds, and those with a published score of their own.
+FITTED: dict[str, Ranker] = {"auto": auto.rank, "passage": passage.rank, "melody": melody.rank}
+PUBLISHED: dict[str, Ranker] = {
     **dict.fromkeys(("lcs", "si", "sk", "sy", "sd"), papers.rank),
 }
 
 
 def search(job: Job) -> Results:
     name = job.query.rank
-    if name not in RANKERS:
-        raise QueryError(f"There is no ranker {name}.")
+    if job.pattern.contour is not None and name not in ("auto", "melody"):
+        raise QueryError(f"A contour has no pitches for rank={name}. Use rank=melody.")
+    if job.query.at_start and name in PUBLISHED:
+        raise QueryError(f"rank={name} scores whole pieces. Use at=start with the default ranker.")
     if not len(job.rows):
         return Results((), name, cut=False, ties=0, verdict="none")
-    ranking = RANKERS[name](job)
+    ranking = (FITTED | PUBLISHED)[name](job)
     best = ranking.best(job.query.top)
     rows, scores = ranking.rows[best], ranking.scores[best]
-    confidence = 1 / (1 + np.exp(-(scores - np.log(job.note_count) - 12) / 3))
-    hits = rows_to_hits(job, rows, scores, confidence, ranking.places(rows))
-    ties = int((ranking.scores == scores[0]).sum()) if hits else 0
-    verdict = "match" if confidence.max(initial=0) >= CONVINCING else "none"
+    confidence = odds_to_confidence(scores if name in FITTED else _second_opinion(job, rows))
+    hits = rows_to_hits(job, rows, scores, confidence, ranking.places(rows)) if len(rows) else ()
+    ties = int(np.count_nonzero(ranking.scores == ranking.top_score))
+    verdict: Verdict = "ambiguous" if max(ranking.fits, ties) > 1 else "none"
+    if confidence.max(initial=0) >= CONVINCING:
+        verdict = "match"
     return Results(hits, name, ranking.cut, ties, verdict)
+
+
+def _second_opinion(job: Job, rows: np.ndarray) -> np.ndarray:
+    """A published score has no scale, so its hits take their odds from `passage`."""
+    odds = np.full(len(job.corpus), -np.inf)
+    ranking = passage.rank(
+        dataclasses.replace(job, query=dataclasses.replace(job.query, candidates=None))
+    )
+    odds[ranking.rows] = ranking.scores
+    return odds[rows]

@@ -54,7 +54,7 @@ class Corpus:
         order = _tie_order(snapshot, pieces, np.flatnonzero(live))
         self.id, self.digest = pieces["id"][order], pieces["digest"][order]
         self.length = pieces["length"][order].astype(np.int64)
-        self.chords = pieces["chords"][order].astype(np.int64)
+        self.single_line = pieces["chords"][order] >= 0.9 * self.length
         self.barred, self.transcribed = (pieces[n][order] > 0 for n in ("barred", "transcribed"))
         self.counts = pieces["counts"][order].astype(np.int32)
         self.first_cell = joined(lambda _, c: _starts(segments.cells_of(_lengths(c))) + 2)[order]

@@ -1,0 +1,105 @@
+"""A query cut into blocks, and each block's matches in the pieces.
+
+A *match* is a row of a span's four numbers, then the block's number, its score, and the note of
+the piece on which it ends.
+"""
+
+from __future__ import annotations
+
+import itertools
+
+import numpy as np
+
+from pcsearch.kernels import passage
+from pcsearch.kernels.voices import SURE
+from pcsearch.ranking.candidates import (
+    Ballot,
+    batches,
+    rows_to_spans,
+    string_to_grams,
+    tile_spans,
+    windows_to_spans,
+)
+from pcsearch.ranking.job import Job
+from pcsearch.ranking.weights import WEIGHTS
+from pcsearch.threads import run_all
+
+ROW, FIRST, STOP, SHIFT, NUMBER, SCORE, END = range(7)
+BLOCK = 128
+NAT = 32
+
+WINDOWS = 1000  # rescored for a query of one block; a longer one has fewer for each
+POSTINGS = 1.5e6
+#: Work that a search may spend, in pairs of a query note and a piece's note: on a collection so
+#: small that it is all scanned, and on transcriptions, whose noise breaks most q-grams.
+SCAN_PAIRS, NOISY_PAIRS = 1e8, 1.5e9
+
+
+class Blocks:
+    def __init__(self, job: Job) -> None:
+        self.job, string, cost = job, job.string, WEIGHTS["passage"]
+        edges = np.linspace(0, len(string), max(1, round(len(string) / BLOCK)) + 1).astype(int)
+        self.slices = [slice(*pair) for pair in itertools.pairwise(edges.tolist())]
+        self.stops = edges[1:]
+        gain = np.minimum(cost["gain"] + cost["surprise"] * job.surprise("chords"), 4)
+        bits = np.where(string < 0, 2**12 - 1, 1 << string % 12)
+        padded = np.pad(bits, (passage.BEHIND, passage.AHEAD))
+        self.notes = np.zeros((len(string), 5), np.uint16)
+        self.notes[:, passage.BIT] = bits
+        for offset in range(passage.BEHIND + passage.AHEAD + 1):
+            self.notes[:, passage.CLOSE] |= padded[offset : offset + len(bits)].astype(np.uint16)
+        self.notes[:, [passage.NEAR, passage.FAR]] = np.rint(NAT * np.array(cost["unplayed"]))
+        self.notes[:, passage.GAIN] = np.rint(NAT * gain)
+        self.most = np.add.reduceat(
+            self.notes[:, passage.GAIN] / NAT, edges[:-1]
+        )  # a perfect match
+        trust = np.maximum(0, 1 - cost["doubt"] * (1 - np.arange(SURE + 1) / SURE))
+        self.charges = np.rint(NAT * np.outer(cost["stray"], trust)).astype(np.uint16)
+
+    def align(self, number: int, spans: np.ndarray, *, trace: bool = False) -> tuple:
+        pieces = (self.job.corpus.address["graph"], self.job.corpus.length)
+        notes = self.notes[self.slices[number]]
+        return passage.align_block(notes, self.charges, pieces, spans, trace)
+
+    def matches(self, spans: np.ndarray | None = None) -> np.ndarray:
+        """Each block's best match in each of `spans`, or else of those that its q-grams elect."""
+        alone = len(self.slices) == 1
+
+        def match(number: int) -> np.ndarray:
+            size = self.slices[number].stop - self.slices[number].start
+            tiles = self._elect(number) if spans is None else spans
+            tiles = tile_spans(tiles, 256 + 6 * size, 16 + 2 * size)
+            tiles = tiles[np.argsort(tiles[:, STOP] - tiles[:, FIRST], kind="stable")]
+            found = np.zeros((len(tiles), 7), np.int64)
+            found[:, :NUMBER], found[:, NUMBER] = tiles, number
+
+            def align(batch: slice) -> None:
+                found[batch, SCORE], found[batch, END], _ = self.align(number, tiles[batch])
+
+            sizes = tiles[:, STOP] - tiles[:, FIRST]
+            parts = batches(sizes, 1e6) if alone or sizes.sum() > 1e6 else [slice(None)]
+            run_all(align, parts, self.job.cancel)
+            # Of a scan's millions, the best will do.
+            least = np.partition(found[:, SCORE], -20_000)[-20_000] if len(found) > 20_000 else 0
+            return found[found[:, SCORE] >= max(1, least)]
+
+        return np.concatenate(run_all(match, range(len(self.slices)), self.job.cancel))
+
+    def _elect(self, number: int) -> np.ndarray:
+        job, string, count = self.job, self.job.string[self.slices[number]], len(self.slices)
+        m, coarse = len(string), int(len(string) > 40)
+
+        def elect(steps: int, wanted: float, allowed: np.ndarray) -> np.ndarray:
+            grams, _ = string_to_grams(string, "passage", min(steps, m - 1))
+            ballot = Ballot.of(job.corpus, "passage", grams).rarest(POSTINGS / count**0.5)
+            keys = ballot.elect(job, int(wanted), allowed, coarse=coarse, spread=count == 1)
+            return windows_to_spans(job, keys, m // 2, coarse)
+
+        wanted = job.wanted(WINDOWS / count**0.6)
+        spans = elect(5 if m > 40 else 4, wanted, job.allowed & ~job.noisy)
+        if not len(spans) and m > 2:
+            spans = elect(2, wanted, job.allowed & ~job.noisy)
+        budget = NOISY_PAIRS / max(len(job.string), 100)
+        if job.noisy_notes * job.shifts <= budget:
+            return np.concatenate([spans, rows_to_spans(job, np.flatnonzero(job.noisy))])
+        return np.concatenate([spans, elect(4, max(wanted, budget / 400), job.noisy)])

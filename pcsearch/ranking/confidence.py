@@ -1,0 +1,30 @@
+"""One scale for all channels: the log-odds that a piece is one that the user is looking for."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from pcsearch.ranking.job import Job
+from pcsearch.ranking.weights import WEIGHTS
+
+
+def chance_level(scores: np.ndarray, rank: int) -> float:
+    """The score at that rank, far enough down to be chance. With few scores, a low one of them."""
+    if not len(scores):
+        return 0.0
+    rank = min(rank, 2 * len(scores) // 3)
+    return float(-np.partition(-scores, rank)[rank])
+
+
+def to_odds(
+    job: Job, channel: str, scores: np.ndarray, *facts: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Log-odds from a channel's scores and its three facts about this search, and the cues used."""
+    cues = np.empty((len(scores), 7))
+    cues[:] = (0, *facts, np.log(max(job.note_count, 1000) / 1e6), job.tunefulness, 1)
+    cues[:, 0] = scores
+    return (cues * WEIGHTS["odds"][channel]).sum(axis=1), cues
+
+
+def odds_to_confidence(odds: np.ndarray) -> np.ndarray:
+    return 0.5 + np.tanh(odds / 2) / 2
