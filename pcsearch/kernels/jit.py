@@ -10,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numba import njit, types
 from numba.core import config, event
 from numba.core.caching import FunctionCache
@@ -47,6 +48,14 @@ def inline(function: Callable[..., Any]) -> Any:
     """A step of a kernel. It allocates nothing, so it needs no reference counting."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
     return njit(forceinline=True, error_model="numpy", **options)(function)
+
+
+@njit(nogil=True)
+def aligned_zeros(size: int, dtype: Any) -> np.ndarray:
+    """Starts on a cache line, as numba's own arrays may not. A vector across two loads slowly."""
+    array = np.zeros(size + 64, dtype)
+    first = -np.int64(array.ctypes.data) % 64 // array.itemsize
+    return array[first : first + size]
 
 
 @intrinsic

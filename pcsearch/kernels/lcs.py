@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.kernels.jit import array_at, inline, kernel
+from pcsearch.kernels.jit import aligned_zeros, array_at, inline, kernel
 from pcsearch.kernels.lanes import (
     concat,
     count_ones,
@@ -117,8 +117,8 @@ def lcs_scan(
     cannot lead there is skipped. A piece is left as soon as one shift holds the whole query.
     """
     words = masks.shape[1]
-    scores = np.zeros((len(address) + 1, 12), np.int64)
-    state = np.empty(words * 24, np.uint64)
+    scores = np.zeros((len(address), 12), np.int64)
+    state = aligned_zeros(words * 24, np.uint64)
     found, slack, lack = np.empty(24, np.uint64), np.empty(24, np.uint64), np.empty(24, np.uint64)
     rows = np.empty((2, STRIDE), np.int64)
     for first in range(0, len(address), 2):
@@ -143,10 +143,7 @@ def lcs_scan(
                 piece = min(first + side, len(address) - 1)
                 if slack[12 * side] == 0:
                     continue
-                finished = j >= length[piece]
-                for shift in range(12):
-                    scores[first + side, shift] = found[12 * side + shift]
-                    finished |= scores[first + side, shift] == m
+                finished = not _still_open(found, 12 * side, scores, piece, m) or j >= length[piece]
                 going |= not finished
                 for lane in range(12 * side, 12 * side + 12 * finished):
                     slack[lane] = 0
@@ -156,7 +153,50 @@ def lcs_scan(
                 state[k] = ONES
             _advance(masks, state, rows, low, high)
             j += STRIDE
-    return scores[: len(address)]
+    return scores
+
+
+@kernel
+def short_scan(masks: np.ndarray, m: int, address: np.ndarray, length: np.ndarray) -> np.ndarray:
+    """As `lcs_scan`, for up to 64 notes: one whole word and no carry, so all stays in registers."""
+    flat, scores = np.empty((PAD + 1) * 12, np.uint64), np.zeros((len(address), 12), np.int64)
+    for k in range(len(flat)):
+        last = masks[k // 12, 1, k % 12] if m > BITS else np.uint64(0)
+        flat[k] = masks[k // 12, 0, k % 12] | last << np.uint64(BITS)
+    found, unused = np.empty(24, np.uint64), ~(~np.uint64(0) >> np.uint64(64 - m))
+    for first in range(0, len(address), 2):
+        second = min(first + 1, len(address) - 1)
+        a = array_at(address[first], length[first], np.uint8)
+        b = array_at(address[second], length[second], np.uint8)
+        v0 = v1 = v2 = fill(load(flat, 0, 8), ~np.uint64(0))
+        start, a_open, b_open = 0, True, True
+        while a_open or b_open:
+            for j in range(start, start + STRIDE):
+                x0, x1, x2 = _masks(
+                    flat, 12 * (a[j] if j < len(a) else PAD), 12 * (b[j] if j < len(b) else PAD)
+                )
+                v0, v1, v2 = _short_step(v0, x0), _short_step(v1, x1), _short_step(v2, x2)
+            start += STRIDE
+            for at, v in ((0, v0), (8, v1), (16, v2)):
+                store(found, at, 64 - count_ones(v | unused))
+            a_open = a_open and _still_open(found, 0, scores, first, m) and start < len(a)
+            b_open = b_open and _still_open(found, 12, scores, second, m) and start < len(b)
+    return scores
+
+
+@inline
+def _short_step(v: Any, mask: Any) -> Any:
+    return (v + (v & mask)) | (v ^ (v & mask))
+
+
+@inline
+def _still_open(found: np.ndarray, at: int, scores: np.ndarray, piece: int, m: int) -> bool:
+    """Take a piece's scores from its lanes. A piece is left once a shift holds the whole query."""
+    whole = False
+    for shift in range(12):
+        scores[piece, shift] = found[at + shift]
+        whole |= scores[piece, shift] == m
+    return not whole
 
 
 @kernel

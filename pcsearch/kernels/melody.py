@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.kernels.jit import array_at, inline, kernel
+from pcsearch.kernels.jit import aligned_zeros, array_at, inline, kernel
 from pcsearch.kernels.lanes import (
     fill,
     greatest,
@@ -108,6 +108,11 @@ def _align(tune: Any, graph: Any, onset: Any, shift: int, first: int, stop: int,
 
 
 @kernel
+def _ring(tune: Any, notes: int) -> np.ndarray:
+    return aligned_zeros(notes * tune[0].shape[1], np.int16).reshape(notes, -1)
+
+
+@kernel
 def _align_span(tune: Any, pieces: Any, span: np.ndarray, work: Any) -> None:
     graphs, onsets, length = pieces
     graph = array_at(graphs[span[0]], length[span[0]], np.uint64)
@@ -121,12 +126,7 @@ def find_peaks(tune: Any, pieces: Any, spans: np.ndarray, offsets: np.ndarray) -
 
     `offsets` says where each span's chunks start in the result, and then where they end.
     """
-    shape = (64, tune[0].shape[1])
-    rows, tempos, trail = (
-        np.zeros(shape, np.int16),
-        np.zeros(shape, np.int16),
-        np.zeros(shape, np.int16),
-    )
+    rows, tempos, trail = _ring(tune, 64), _ring(tune, 64), _ring(tune, 64)
     peaks = np.zeros(offsets[-1], np.int64)
     for s in range(len(spans)):
         own = peaks[offsets[s] : offsets[s + 1]]
@@ -146,9 +146,8 @@ def trace_paths(tune: Any, pieces: Any, spans: np.ndarray, m: int, ring: int) ->
 
     Returns the scores, and paths[span, i]: the note of the piece for note i of the tune, or -1.
     """
-    lanes = tune[0].shape[1]
-    rows, tempos = np.zeros((64, lanes), np.int16), np.zeros((64, lanes), np.int16)
-    trail, peaks = np.zeros((ring, lanes), np.int16), np.zeros(ring // CHUNK + 2, np.int64)
+    rows, tempos, trail = _ring(tune, 64), _ring(tune, 64), _ring(tune, ring)
+    peaks = np.zeros(ring // CHUNK + 2, np.int64)
     scores, paths = np.zeros(len(spans), np.int64), np.full((len(spans), m), -1, np.int64)
     for s in range(len(spans)):
         row, first, stop = spans[s, 0], spans[s, 1], spans[s, 2]

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.kernels.jit import array_at, inline, kernel
+from pcsearch.kernels.jit import aligned_zeros, array_at, inline, kernel
 from pcsearch.kernels.lanes import fill, if_equal, if_less, load, maximum, store, sub_saturating
 from pcsearch.kernels.voices import note_confidence, note_pitch
 
@@ -81,7 +81,7 @@ def align_block(
         longest = max(longest, spans[s, 2] - spans[s, 1])
     scores, ends = np.zeros(len(spans), np.int64), np.zeros(len(spans), np.int64)
     paths = np.full((len(spans) * trace, m), -1, np.int64)
-    table = np.empty((longest * trace + 1, m, WIDTH), np.uint16)
+    table = aligned_zeros((longest * trace + 1) * m * WIDTH, np.uint16).reshape(-1, m, WIDTH)
     notes = np.empty((BEHIND + longest + AHEAD, 4, WIDTH), np.uint16)
     best, stride = np.zeros((2, WIDTH), np.uint16), m * WIDTH * trace
     for first in range(0, len(spans), WIDTH):

@@ -19,7 +19,7 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.kernels.jit import inline, kernel
+from pcsearch.kernels.jit import aligned_zeros, inline, kernel
 from pcsearch.kernels.lanes import fill, if_less, load, maximum, minimum, multiply_add, store
 from pcsearch.kernels.voice_features import (
     FEATURES,
@@ -91,7 +91,8 @@ def _log_odds(features: np.ndarray, network: np.ndarray) -> Any:
 @kernel
 def _edges(table: np.ndarray, count: int, network: np.ndarray, costs: np.ndarray) -> np.ndarray:
     graph = np.zeros(count, np.int64)
-    features, best = np.zeros(FEATURES * WIDTH, np.float32), np.empty(EDGES * WIDTH, np.float32)
+    features = aligned_zeros(FEATURES * WIDTH, np.float32)
+    best = np.empty(EDGES * WIDTH, np.float32)
     between = np.empty(8 * WIDTH, np.float32)
     none = _STEPS * _SPAN * 64
     describe_notes(table, count)

@@ -130,7 +130,9 @@ class Ranking:
 
     def best(self, count: int) -> np.ndarray:
         """Indices of the best scores. Rows are in the order that breaks ties."""
-        return np.lexsort((self.rows, -self.scores))[:count]
+        least = np.partition(self.scores, -count)[-count] if count < len(self.rows) else -np.inf
+        some = np.flatnonzero(self.scores >= least)
+        return some[np.lexsort((self.rows[some], -self.scores[some]))[:count]]
 
 
 def best_of_each(rows: np.ndarray, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

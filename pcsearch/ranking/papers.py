@@ -50,13 +50,15 @@ class Scanner:
         """
         found, m = np.zeros((2, len(length), 12), np.int64), len(self.string)
         whole = np.searchsorted(length, self.window, side="right")
-        found[0, :whole] = lcs.lcs_scan(
-            self.masks, m, address[:whole], length[:whole], need[:whole]
-        )
+        whole_pieces = (self.masks, m, address[:whole], length[:whole])
+        if m <= 64:
+            found[0, :whole] = lcs.short_scan(*whole_pieces)
+        else:
+            found[0, :whole] = lcs.lcs_scan(*whole_pieces, need[:whole])
         found[1, :whole] = length[:whole, None]
         if whole < len(length):
             symbols = windows.lane_symbols(self.string, self.shifts, length[-1])
-            rest = (address[whole:], length[whole:], self.window, self.step)
+            rest = (address[whole:], length[whole:], need[whole:], self.window, self.step)
             found[:, whole:] = windows.window_scan(*symbols, *rest)
         return found
 
