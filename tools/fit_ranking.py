@@ -26,7 +26,7 @@ from pcsearch.store import Store
 
 THEMES = ["themes", "themes-rhythm", "themes-slips", "themes-12", "themes-8", "rendered-fit-theme"]
 ENSEMBLE = ["ensemble-themes", "ensemble-themes-rhythm"]
-PASSAGES = ["scores-20-middle", "scores-50-middle", "rendered-fit-100", "rendered-fit"]
+PASSAGES = ["scores", "rendered-fit-100", "rendered-fit", "excerpts"]
 MISLABELLED = 0.02  # the tasks' labels are incomplete
 rng = np.random.default_rng(0)
 
@@ -63,11 +63,22 @@ def fragments(themes: list[Case]) -> Iterator[Case]:
     """A few notes from anywhere in a theme, with loose rhythm or none, as people play them."""
     for case in themes:
         if case.task == "themes-rhythm" and len(case.job.string) >= 10:
-            count = rng.integers(7, min(14, len(case.job.string)))
+            count = rng.integers(3 if rng.random() < 0.4 else 7, min(14, len(case.job.string)))
             first = rng.integers(len(case.job.string) - count) * (rng.random() < 0.6)
             job = case.job.part(np.arange(first, first + count))
             job.pattern.gap[:] *= rng.lognormal(0, 0.12, count) if rng.random() < 0.7 else np.nan
             yield dataclasses.replace(case, task="fragments", job=job)
+
+
+def excerpts(every: list[Case]) -> Iterator[Case]:
+    """Flattened notes from anywhere in a score, from a handful to some hundreds."""
+    for case in every:
+        for _ in range(12 * (case.task == "scores")):
+            count = min(int(np.exp(rng.uniform(np.log(6), np.log(300)))), len(case.job.string) - 1)
+            pitch = case.job.string[rng.integers(len(case.job.string) - count) :][:count]
+            flat = Pattern(pitch, np.zeros(count, bool), np.arange(count), np.full(count, np.nan))
+            job = dataclasses.replace(case.job, pattern=flat)
+            yield dataclasses.replace(case, task="excerpts", job=job)
 
 
 def fit_cues(found: list[tuple[Case, np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -125,20 +136,17 @@ def smaller(case: Case) -> Job:
 def train_odds(every: list[Case]) -> None:
     """Logistic regression on each channel's first two hits."""
     weights = {}
-    for channel in ("melody", "passage"):
+    for channel in ("melody", "short_passage", "passage"):
         cues, right = [], []
         for case in every:
-            tune = case.task not in PASSAGES
-            if channel == "melody" and (case.job.has_chords or len(case.job.string) > LONGEST):
+            line = not case.job.has_chords and len(case.job.string) <= LONGEST
+            if not (line if channel == "melody" else channel == passage.channel(case.job)):
                 continue
-            for _ in range(1 if tune else 4 - 2 * case.job.has_chords):
-                job = smaller(case)
-                if len(job.rows):
-                    ranking = (
-                        passage.rank(job) if channel == "passage" else melody.rank_line(job, 3000)
-                    )
-                    cues.append(ranking.cues[ranking.best(2)])
-                    right.append(case.right[ranking.rows[ranking.best(2)]])
+            job = smaller(case)
+            if len(job.rows):
+                ranking = melody.rank_line(job, 3000) if channel == "melody" else passage.rank(job)
+                cues.append(ranking.cues[ranking.best(2)])
+                right.append(case.right[ranking.rows[ranking.best(2)]])
         x, y = np.concatenate(cues), np.concatenate(right)
 
         def loss(w: np.ndarray, x: np.ndarray = x, y: np.ndarray = y) -> tuple[float, np.ndarray]:
@@ -147,7 +155,7 @@ def train_odds(every: list[Case]) -> None:
             slope = np.where(y, -1 / seen, 1 / (1 - seen)) * p * (1 - p) * (1 - MISLABELLED)
             return -np.log(np.where(y, seen, 1 - seen)).sum(), slope @ x
 
-        w = minimise(loss, np.array([0.3, -0.3, 0, 0, 0, 0, -2.0]))
+        w = minimise(loss, np.array([0.3, -0.3, 0, 0, 0, 0, 0, -2.0]))
         print(f"{channel}: {len(y)} hits, {loss(w)[0] / len(y):.3f} nats each")
         for least, most in ((-99, -2.2), (-2.2, 0), (0, 2.2), (2.2, 1e9)):
             some = (x @ w >= least) & (x @ w < most)
@@ -164,9 +172,9 @@ def main() -> None:
     parser.add_argument("--only", choices=["cues", "odds"])
     args = parser.parse_args()
     with contextlib.ExitStack() as stack:
-        every = [*cases(stack, args.data, args.store, THEMES + PASSAGES)]
+        every = [*cases(stack, args.data, args.store, THEMES + PASSAGES[:3])]
         every += cases(stack, args.data, args.ensemble_store, ENSEMBLE)
-        every += list(fragments(every))
+        every += [*fragments(every), *excerpts(every)]
         if args.only != "odds":
             train_cues([case for case in every if case.task not in PASSAGES])
         if args.only != "cues":

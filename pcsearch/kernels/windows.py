@@ -133,7 +133,9 @@ def window_scan(
                 finished = best == m or group[LENGTH + lanes] < end
                 going |= not finished
                 for lane in range(lanes, lanes + 12):
-                    group[BAR + lane] = m + 3 if finished else max(best, np.int64(group[BAR + lane]))
+                    group[BAR + lane] = (
+                        m + 3 if finished else max(best, np.int64(group[BAR + lane]))
+                    )
                     group[LENGTH + lane] *= not finished
         for lane in range(12 * count):
             scores[first + lane // 12, lane % 12] = group[BEST + lane]

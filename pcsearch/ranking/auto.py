@@ -11,7 +11,7 @@ from pcsearch.ranking.job import Job, Ranking, merge
 from pcsearch.ranking.occurrences import LONGEST
 
 SURE = 3.0  # log-odds at which the likelier channel needs no second opinion
-CLEAR = 6.0  # tunefulness, either way, at which the other channel is not worth trying
+CLEAR = 6.0  # nats against being a tune at which `melody` is not worth trying
 
 
 def rank(job: Job) -> Ranking:
@@ -25,7 +25,7 @@ def rank(job: Job) -> Ranking:
         return merge([passage.rank(job), dataclasses.replace(voices, scores=capped, fits=0)])
     first, second = (melody, passage) if job.tunefulness > 0 else (passage, melody)
     ranking = first.rank(job)
-    in_doubt = ranking.top_score < SURE and abs(job.tunefulness) < CLEAR
+    in_doubt = ranking.top_score < SURE and job.tunefulness > -CLEAR and ranking.fits <= 100
     if in_doubt or (first is melody and len(job.string) > LONGEST):
         return merge([ranking, second.rank(job)])
     return ranking

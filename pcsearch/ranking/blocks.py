@@ -16,6 +16,7 @@ from pcsearch.ranking.candidates import (
     Ballot,
     batches,
     rows_to_spans,
+    skim,
     string_to_grams,
     tile_spans,
     windows_to_spans,
@@ -36,7 +37,9 @@ SCAN_PAIRS, NOISY_PAIRS = 1e8, 1.5e9
 
 
 class Blocks:
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: Job, effort: float = 1) -> None:
+        """`effort` scales the candidates. Above 1, shorter q-grams choose them."""
+        self.effort = effort
         self.job, string, cost = job, job.string, WEIGHTS["passage"]
         edges = np.linspace(0, len(string), max(1, round(len(string) / BLOCK)) + 1).astype(int)
         self.slices = [slice(*pair) for pair in itertools.pairwise(edges.tolist())]
@@ -89,16 +92,21 @@ class Blocks:
         job, string, count = self.job, self.job.string[self.slices[number]], len(self.slices)
         m, coarse = len(string), int(len(string) > 40)
 
-        def elect(steps: int, wanted: float, allowed: np.ndarray) -> np.ndarray:
-            grams, _ = string_to_grams(string, "passage", min(steps, m - 1))
-            ballot = Ballot.of(job.corpus, "passage", grams).rarest(POSTINGS / count**0.5)
-            keys = ballot.elect(job, int(wanted), allowed, coarse=coarse, spread=count == 1)
-            return windows_to_spans(job, keys, m // 2, coarse)
+        def elect(most_steps: int, wanted: float, allowed: np.ndarray) -> np.ndarray:
+            for steps in range(min(most_steps, m - 1), 0, -1) if allowed.any() else ():
+                ballot = Ballot.of(
+                    job.corpus, "passage", string_to_grams(string, "passage", steps)[0]
+                )
+                ballot = ballot.rarest(POSTINGS * self.effort / count**0.5)
+                keys = ballot.elect(job, int(wanted), allowed, coarse=coarse, spread=count == 1)
+                if len(keys):
+                    return windows_to_spans(job, keys, m // 2, coarse)
+            return np.zeros((0, 4), np.int64)
 
-        wanted = job.wanted(WINDOWS / count**0.6)
-        spans = elect(5 if m > 40 else 4, wanted, job.allowed & ~job.noisy)
-        if not len(spans) and m > 2:
-            spans = elect(2, wanted, job.allowed & ~job.noisy)
+        wanted = job.wanted(WINDOWS * self.effort / count**0.6)
+        spans = elect(4 + (m > 40) - (self.effort > 1), wanted, job.allowed & ~job.noisy)
+        if not len(spans) and not job.noisy_notes:
+            return skim(job, NOISY_PAIRS / len(job.string))
         budget = NOISY_PAIRS / max(len(job.string), 100)
         if job.noisy_notes * job.shifts <= budget:
             return np.concatenate([spans, rows_to_spans(job, np.flatnonzero(job.noisy))])

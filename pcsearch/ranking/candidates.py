@@ -118,6 +118,17 @@ def rows_to_spans(job: Job, rows: np.ndarray, most: int | None = None) -> np.nda
     return spans.reshape(-1, 4)
 
 
+def skim(job: Job, work: float) -> np.ndarray:
+    """For a query with no q-grams to look up: the openings, for `work` notes times shifts.
+
+    A note or two fits anywhere, so then a few pieces will do.
+    """
+    rows, least = job.rows, 2 * len(job.string) + 16
+    if np.count_nonzero(job.string >= 0) < 3 and job.pattern.contour is None:
+        return rows_to_spans(job, rows[: job.wanted(300)], least)
+    return rows_to_spans(job, rows, max(least, int(work) // (len(rows) * job.shifts)))
+
+
 def batches(sizes: np.ndarray, most: float) -> list[slice]:
     """Cut items into runs of about equal total size: no more than `most`, and one for each thread."""
     if not len(sizes):

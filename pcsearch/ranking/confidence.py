@@ -19,8 +19,8 @@ def chance_level(scores: np.ndarray, rank: int) -> float:
 def to_odds(
     job: Job, channel: str, scores: np.ndarray, *facts: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Log-odds from a channel's scores and its three facts about this search, and the cues used."""
-    cues = np.empty((len(scores), 7))
+    """Log-odds from a channel's scores and its four facts about this search, and the cues used."""
+    cues = np.empty((len(scores), 8))
     cues[:] = (0, *facts, np.log(max(job.note_count, 1000) / 1e6), job.tunefulness, 1)
     cues[:, 0] = scores
     return (cues * WEIGHTS["odds"][channel]).sum(axis=1), cues

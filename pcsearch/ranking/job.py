@@ -20,6 +20,7 @@ from pcsearch.threads import Cancel
 OCCURRENCES = 12
 #: With `at=start`, a match begins within this many notes.
 OPENING = 24
+LIKELY = 1.5  # log-odds
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,6 +128,11 @@ class Ranking:
     @property
     def top_score(self) -> float:
         return float(self.scores.max(initial=-np.inf))
+
+    @property
+    def settled(self) -> bool:
+        """More candidates would not help: a hit is likely right, or the query fits anywhere."""
+        return not self.cut or self.top_score >= LIKELY or self.fits > 100
 
     def best(self, count: int) -> np.ndarray:
         """Indices of the best scores. Rows are in the order that breaks ties."""

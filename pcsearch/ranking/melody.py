@@ -15,7 +15,6 @@ from pcsearch.ranking.occurrences import LONGEST, Paths, find_paths, gains
 from pcsearch.ranking.weights import WEIGHTS
 
 WINDOWS, MORE_WINDOWS = 1500, 8000
-SURE = 1.5  # log-odds at which there is no need to look further
 CUE_NAMES = ("alignment", *CUES, "piece_length")
 LINE = 32  # notes of a polyphonic query's outer voices
 
@@ -41,7 +40,9 @@ def rank_line(job: Job, windows: int) -> Ranking:
     perfect *= weights["alignment"]
     level = chance_level(worth[best_of_each(found.rows * 12 + found.shifts, worth)[1]], 25)
     level = min(level, perfect + 6 - 0.25 * weights["alignment"] * told)
-    odds, cues = to_odds(job, "melody", scores, level, perfect, told)
+    odds, cues = to_odds(
+        job, "melody", scores, level, perfect, told, np.log(min(len(job.string), 32))
+    )
     matched = (found.paths >= 0).sum(axis=1)
 
     def places(wanted: np.ndarray) -> list[list[Place]]:
@@ -91,9 +92,7 @@ def rank(job: Job) -> Ranking:
     whole = len(job.string) <= LONGEST
     for windows in (WINDOWS, MORE_WINDOWS):
         ranking = rank_line(job, windows) if whole else _rank_part(job, np.arange(LONGEST), windows)
-        if not ranking.cut or job.query.candidates or ranking.top_score >= SURE:
-            break
-        if ranking.fits > 100:  # too short to tell pieces apart, however many more are tried
+        if ranking.settled or job.query.candidates:
             break
     tunes = variants.candidates(job, ranking.rows)
     return merge([ranking, variants.rank(job, tunes)]) if len(tunes) else ranking

@@ -14,6 +14,7 @@ from pcsearch.ranking.candidates import (
     Ballot,
     batches,
     rows_to_spans,
+    skim,
     string_to_grams,
     windows_to_spans,
 )
@@ -109,11 +110,9 @@ def _spans(job: Job, windows: int) -> tuple[np.ndarray, bool]:
         if len(keys):
             spans = windows_to_spans(job, keys, MARGIN + m)
             return np.concatenate([spans, rows_to_spans(job, np.flatnonzero(scanned))]), True
-    # No q-grams, as in a contour: scan, but a query that says next to nothing is found anywhere.
     if job.pattern.contour is not None and m > 4:
         return rows_to_spans(job, job.rows), False
-    most = max(2 * m, 8 * SCANNED_NOTES // (len(job.rows) * job.shifts))
-    return rows_to_spans(job, job.rows, most), True
+    return skim(job, 5000 * windows), True
 
 
 def find_paths(job: Job, windows: int) -> Paths:

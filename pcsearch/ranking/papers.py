@@ -118,7 +118,9 @@ def rank(job: Job) -> Ranking:
 
     def score_all(some: np.ndarray) -> None:
         some = some[np.argsort(corpus.length[some])]
-        cells = corpus.length[some] * max(m, 16) * (1 if scanner.window > 2**61 else 16)
+        # A whole-piece scan ends once it has found every note, after some ten times as many.
+        read = 16 * corpus.length[some] if query.window else np.minimum(corpus.length[some], 10 * m)
+        cells = (read + 100) * max(m, 16)
         run_all(score, [some[batch] for batch in batches(cells, _BATCH_CELLS)][::-1], job.cancel)
 
     first = np.zeros(0, np.int64)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import itertools
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -32,8 +33,18 @@ from pcsearch.ranking.weights import WEIGHTS
 from pcsearch.threads import run_all
 
 COMPLETED_PAIRS = 3e8
+MORE_EFFORT = 8
 USUAL_CHANCE = 30.0  # nats that a block scores by chance in a large collection
 SHORTEST = 40  # notes: a piece gains nothing by being shorter
+
+
+def channel(job: Job) -> str:
+    """Which of the fitted odds apply."""
+    return "passage" if len(job.string) > SHORTEST else "short_passage"
+
+
+def _worth(nats: Any, chance: Any) -> Any:
+    return (nats - WEIGHTS["passage"]["hurdle"] * chance) * np.sqrt(USUAL_CHANCE / chance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,8 +70,9 @@ class Chains:
         )
         matches = matches[order]
         ends = (blocks.stops[matches[:, NUMBER]], matches[:, END].copy())
-        chance = chances[matches[:, NUMBER]]
-        worth = (matches[:, SCORE] / NAT - cost["hurdle"] * chance) * np.sqrt(USUAL_CHANCE / chance)
+        worth = _worth(matches[:, SCORE] / NAT, chances[matches[:, NUMBER]])
+        # Of all the places that a query could be taken from, the opening is the likeliest.
+        worth += cost["opening"] * ((matches[:, NUMBER] == 0) & (ends[1] < 2 * ends[0]))
         totals, before = chain_blocks(group[order], *ends, worth, cost["jump"], cost["drift"])
         return cls(matches, totals + cost["jump"] + cost["hurdle"] * USUAL_CHANCE, before, chances)
 
@@ -112,7 +124,14 @@ def find_chains(blocks: Blocks) -> tuple[Chains, bool]:
 
 
 def rank(job: Job) -> Ranking:
-    blocks = Blocks(job)
+    ranking = rank_once(job)
+    if ranking.settled or job.query.candidates or len(job.string) > 2 * BLOCK:
+        return ranking
+    return rank_once(job, effort=MORE_EFFORT)
+
+
+def rank_once(job: Job, effort: float = 1) -> Ranking:
+    blocks = Blocks(job, effort)
     chains, cut = find_chains(blocks)
     rows, leaders = best_of_each(chains.matches[:, ROW], chains.totals)
 
@@ -128,9 +147,9 @@ def rank(job: Job) -> Ranking:
     nats = chains.totals[leaders] * overlap ** cost["overlap"]
     whole = chains.matches[chains.matches[:, SCORE] >= NAT * blocks.most[0] - 1, ROW]
     fits = len(np.unique(whole)) * (len(blocks.slices) == 1)
-    # A chance match cannot stand far above the others when a perfect one would not.
-    best = (blocks.most[0] - chains.chances[0]) * np.sqrt(USUAL_CHANCE / chains.chances[0])
-    odds, cues = to_odds(job, "passage", nats, chance_level(nats, 12), min(best, 20), np.log(m))
+    perfect = _worth(blocks.most[0], chains.chances[0]) + cost["hurdle"] * USUAL_CHANCE
+    facts = (chance_level(nats, 12), min(perfect, 90), min(blocks.most[0], 90), np.log(m))
+    odds, cues = to_odds(job, channel(job), nats, *facts)
     return Ranking(rows, odds, places, cut, fits, cues)
 
 

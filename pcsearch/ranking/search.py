@@ -46,8 +46,7 @@ def search(job: Job) -> Results:
 def _second_opinion(job: Job, rows: np.ndarray) -> np.ndarray:
     """A published score has no scale, so its hits take their odds from `passage`."""
     odds = np.full(len(job.corpus), -np.inf)
-    ranking = passage.rank(
-        dataclasses.replace(job, query=dataclasses.replace(job.query, candidates=None))
-    )
+    query = dataclasses.replace(job.query, candidates=None, top=10)
+    ranking = passage.rank_once(dataclasses.replace(job, query=query), effort=0.4)
     odds[ranking.rows] = ranking.scores
     return odds[rows]

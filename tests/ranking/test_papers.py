@@ -75,7 +75,9 @@ def collection(tmp_path_factory):
 
 
 @settings(max_examples=40)
-@given(seeds, st.sampled_from(LENGTHS), st.sampled_from(list(OPTIONS)), st.sampled_from([12, 12, 1]))
+@given(
+    seeds, st.sampled_from(LENGTHS), st.sampled_from(list(OPTIONS)), st.sampled_from([12, 12, 1])
+)
 def test_scores_places_and_pruning(collection, seed, m, options, shifts):
     index, texts, theme = collection
     rng = np.random.default_rng(seed)
@@ -83,8 +85,12 @@ def test_scores_places_and_pruning(collection, seed, m, options, shifts):
     rank, y, d = OPTIONS[options]
     text = f"{plain.typed(query)} {options} transpose={'on' if shifts == 12 else 'off'}"
     full = index.search(f"{text} candidates=all top=100")
-    right = {str(k): plain.score(rank, query, t, y, d, shifts, quick_lcs) for k, t in enumerate(texts)}
-    assert {hit.title: hit.score for hit in full} == pytest.approx({k: s for k, s in right.items() if s})
+    right = {
+        str(k): plain.score(rank, query, t, y, d, shifts, quick_lcs) for k, t in enumerate(texts)
+    }
+    assert {hit.title: hit.score for hit in full} == pytest.approx(
+        {k: s for k, s in right.items() if s}
+    )
     assert [hit.score for hit in full] == sorted((hit.score for hit in full), reverse=True)
     for hit in full[:5]:
         piece, (ours, theirs) = texts[int(hit.title)], np.array(hit.matches).T
@@ -104,7 +110,9 @@ def test_positions_past_sixteen_bits():
     rng = np.random.default_rng(2)
     query = rng.integers(0, 12, 30)
     text = np.concatenate([rng.integers(0, 2, 66_000), query[:25], [0] * 10])
-    assert scores.sd(query, text, d=0.5) == plain.score("sd", query, text[-80:].astype("u1"), d="0.5")
+    assert scores.sd(query, text, d=0.5) == plain.score(
+        "sd", query, text[-80:].astype("u1"), d="0.5"
+    )
 
 
 def test_the_window_comes_from_exact_arithmetic(tmp_path):
