@@ -32,7 +32,8 @@ FIRST_EXCERPTS, ALL_EXCERPTS = 3, 10
 ALIKE, NEARLY_EQUAL = 0.68, 0.85
 #: The share of a piece's excerpts that another must hold.
 MOST = 0.6
-_QUERY = Query("", rank="passage", top=4)
+# Most excerpts have no twin, and a set number of candidates spares each a second, wider search.
+_QUERY = Query("", rank="passage", top=4, candidates=400)
 _CHUNK = 64  # pieces between two reports of progress
 
 

@@ -123,9 +123,10 @@ def skim(job: Job, work: float) -> np.ndarray:
 
     A note or two fits anywhere, so then a few pieces will do.
     """
-    rows, least = job.rows, 2 * len(job.string) + 16
+    rows, least = job.rows, 2 * min(len(job.string), 128) + 16
     if np.count_nonzero(job.string >= 0) < 3 and job.pattern.contour is None:
-        return rows_to_spans(job, rows[: job.wanted(300)], least)
+        work = 0
+    rows = rows[: max(job.wanted(300), int(work) // (least * job.shifts))]
     return rows_to_spans(job, rows, max(least, int(work) // (len(rows) * job.shifts)))
 
 
