@@ -46,3 +46,5 @@ UPLOADS = 4
 READER_SECONDS = 300
 #: Of one line, which is one piece, of an export that is imported again.
 LINE_BYTES = 256 * 2**20
+#: Values of one option in `evaluate --sweep`.
+SWEEP_VALUES = 1000
