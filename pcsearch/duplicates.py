@@ -32,8 +32,7 @@ FIRST_EXCERPTS, ALL_EXCERPTS = 3, 10
 ALIKE, NEARLY_EQUAL = 0.68, 0.85
 #: The share of a piece's excerpts that another must hold.
 MOST = 0.6
-# Most excerpts have no twin, and a set number of candidates spares each a second, wider search.
-_QUERY = Query("", rank="passage", top=4, candidates=400)
+_QUERY = Query("", rank="passage", top=4)
 _CHUNK = 64  # pieces between two reports of progress
 
 
@@ -173,7 +172,8 @@ class _Survey:
 
     def find(self, excerpt: Notes, top: int, **scope: Any) -> dict[tuple[int, int], float]:
         """The likeness of each hit that counts, by its id and shift."""
-        hits = self.searcher.search(dataclasses.replace(_QUERY, top=top), excerpt, **scope)
+        query = dataclasses.replace(_QUERY, top=top)
+        hits = self.searcher.search(query, excerpt, quick=True, **scope)
         return {
             (hit.id, hit.shift): alike
             for hit in hits

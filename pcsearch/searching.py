@@ -62,8 +62,12 @@ class Searcher:
         *,
         without: Sequence[int] = (),
         among: Sequence[int] | None = None,
+        quick: bool = False,
     ) -> Results:
-        """The pieces whose ids are in `without` are left out, as are any not in `among`."""
+        """The pieces whose ids are in `without` are left out, as are any not in `among`.
+
+        `quick` is for callers who expect most searches to find nothing; see `ranking.Job`.
+        """
         query = parse(query) if isinstance(query, str) else query
         _check_music(query, notes)
         if notes is None and query.file is not None:
@@ -82,7 +86,8 @@ class Searcher:
                 allowed &= corpus.id != piece_id
             if query.filters:
                 allowed &= self.listing(snapshot).rows(query, corpus)
-            return ranking.search(ranking.Job(snapshot, corpus, query, pattern, allowed, cancel))
+            job = ranking.Job(snapshot, corpus, query, pattern, allowed, cancel, quick)
+            return ranking.search(job)
 
     def warm_up(self) -> None:
         """Run each kind of search once, on as little of the store as will do."""

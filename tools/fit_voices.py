@@ -14,22 +14,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from numba import njit
 from tasks import fold_of, read_rendered, read_task, short_name
 from theme_labels import find_theme
 
 from pcsearch import Index
 from pcsearch.kernels import voices
-from pcsearch.kernels.lanes import store
-from pcsearch.kernels.voice_features import (
-    FEATURES,
-    MARGIN,
-    REACH,
-    WIDTH,
-    describe_edges,
-    describe_notes,
-    notes_to_table,
-)
+from pcsearch.kernels.voice_features import FEATURES, MARGIN, REACH, all_edges
 from pcsearch.notes import Notes, notes_to_chords
 from pcsearch.notes.lines import top_line
 from pcsearch.query import parse
@@ -39,38 +29,20 @@ HIDDEN = 20
 rng = np.random.default_rng(0)
 
 
-@njit
-def _all_edges(table, count):
-    blocks = -(-count // WIDTH)
-    features = np.zeros((blocks, REACH, FEATURES * WIDTH), np.float32)
-    possible = np.zeros((blocks, REACH, WIDTH), np.float32)
-    between = np.empty(8 * WIDTH, np.float32)
-    describe_notes(table, count)
-    for block in range(blocks):
-        for k in range(REACH):
-            at = MARGIN + block * WIDTH
-            store(
-                possible[block, k], 0, describe_edges(table, at, k + 1, between, features[block, k])
-            )
-    return features, possible
-
-
 def examples(notes: Notes, path: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Features, labels and weights. Far-fetched wrong edges are sampled, and weigh more."""
     first = max(0, path[0, 0] - MARGIN)
     chord = notes_to_chords(notes)[first : path[-1, 0] + MARGIN]
     notes, at = notes[first : path[-1, 0] + MARGIN], path[:, 0] - first
-    features, possible = _all_edges(notes_to_table(notes, chord), len(notes))
-    features = features.reshape(-1, REACH, FEATURES, WIDTH).transpose(0, 3, 1, 2)
-    possible = possible.transpose(0, 2, 1).reshape(-1, REACH) > 0
+    features, possible = all_edges(notes, chord)
     label, known = np.zeros(possible.shape, bool), np.zeros(len(possible), bool)
     for k in np.flatnonzero(np.diff(path[:, 1]) == 1):
         label[at[k + 1], at[k + 1] - at[k] - 1] = True
-        known[: len(notes)] |= (chord > chord[at[k]]) & (chord <= chord[at[k + 1]])
+        known |= (chord > chord[at[k]]) & (chord <= chord[at[k + 1]])
         known[at[k + 1]] = True
     chance = np.where(label, 1, np.minimum(1, 3 / np.arange(1, REACH + 1) ** 1.1))
     note, back = np.nonzero(possible & known[:, None] & (rng.random(label.shape) < chance))
-    rows = features[note // WIDTH, note % WIDTH, back]
+    rows = features[note, back]
     return rows, label[note, back], 1 / chance[note, back]
 
 

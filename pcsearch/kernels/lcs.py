@@ -90,7 +90,8 @@ def _band(
     in which every note is matched never changes again.
     """
     words = len(state) // 24
-    low, high = words, 0
+    low: Any = words
+    high: Any = 0
     for at in range(0, 24, 8):
         spare, short = load(slack, at, 8), load(lack, at, 8)
         total = last = fill(spare, 0)

@@ -111,7 +111,7 @@ def describe_paths(
                 cue[18] += abs(off) > 6
             else:
                 cue[8], cue[9] = cue[8] + (abs(step) > 7), cue[9] + (abs(step) > 12)
-            gap = np.log(max(np.int64(onset[j]) - np.int64(onset[k]), 30) / 1000)
+            gap = np.log(max(float(onset[j]) - float(onset[k]), 30.0) / 1000)
             all_gaps, steps = all_gaps + gap, steps + 1
             if i == before + 1 and gaps[before] > 0:
                 paces[timed], timed = gap - np.log(gaps[before]), timed + 1

@@ -91,7 +91,7 @@ def sort_entries(entries: np.ndarray, keys: int) -> tuple[np.ndarray, np.ndarray
     ends = np.zeros(keys, np.uint32)
     for entry in entries:
         ends[entry >> 24] += 1
-    total = 0
+    total = np.int64(0)
     for key in range(keys):
         ends[key], total = total, total + np.int64(ends[key])
     by_key = np.empty(len(entries), np.uint32)
@@ -99,7 +99,7 @@ def sort_entries(entries: np.ndarray, keys: int) -> tuple[np.ndarray, np.ndarray
         by_key[ends[entry >> 24]] = entry & 0xFFFFFF
         ends[entry >> 24] += 1
     cells, tags = np.empty(len(entries), np.uint16), np.empty(len(entries), np.uint8)
-    start = count = 0
+    start, count = np.int64(0), 0
     for key in range(keys):
         first, stop = count, np.int64(ends[key])
         for k in range(start, stop):

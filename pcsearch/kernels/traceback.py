@@ -69,7 +69,7 @@ def path_extents(
     for k in range(len(paths)):
         onset = array_at(onsets[k], lengths[k], np.uint32)
         duration = array_at(durations[k], lengths[k], np.uint16)
-        first, last, start, end = lengths[k] - 1, 0, 2**32, 0
+        first, last, start, end = lengths[k] - 1, 0, np.int64(2**32), np.int64(0)
         for j in paths[k]:
             if j >= 0:
                 first, last, start = min(first, j), max(last, j), min(start, np.int64(onset[j]))

@@ -60,7 +60,7 @@ def _best_shift(a: np.ndarray, b: np.ndarray, stride: int, heard: np.ndarray) ->
         heard[k // 384, k % 384] = 0
     for side, tune in enumerate((a, b)):
         for i in range(len(tune)):
-            pitch = min(127, max(0, np.int64(tune[i, PITCH])))
+            pitch = min(127, max(0, int(tune[i, PITCH])))
             heard[side, 128 + pitch] += 1 + min(1.5, max(-0.7, tune[i, LENGTH]))
             middle += (2 * side - 1) * pitch / len(tune)
     best, chosen = -1.0, 0

@@ -182,3 +182,28 @@ def describe_edges(
         store(features, (EDGE_FEATURES + 2 * k) * WIDTH, _row(table, DESCRIBED + k, at))
         store(features, (EDGE_FEATURES + 2 * k + 1) * WIDTH, _row(table, DESCRIBED + k, source))
     return if_less(_size(gap), LONGEST, if_less(GRACE, gap, 1, minimum(chords, 1)), 0)
+
+
+@kernel
+def _describe_all(
+    table: np.ndarray, count: int, features: np.ndarray, possible: np.ndarray
+) -> None:
+    between = np.empty(8 * WIDTH, np.float32)
+    describe_notes(table, count)
+    for block in range(len(features)):
+        for k in range(REACH):
+            found = describe_edges(
+                table, MARGIN + block * WIDTH, k + 1, between, features[block, k]
+            )
+            store(possible[block, k], 0, found)
+
+
+def all_edges(notes: Notes, chord: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For fitting: features[note, notes back - 1, FEATURES], and where there can be an edge."""
+    shape = (-(-len(notes) // WIDTH), REACH)
+    features = np.zeros((*shape, FEATURES * WIDTH), np.float32)
+    possible = np.zeros((*shape, WIDTH), np.float32)
+    _describe_all(notes_to_table(notes, chord), len(notes), features, possible)
+    by_note = features.reshape(*shape, FEATURES, WIDTH).transpose(0, 3, 1, 2)
+    edges = possible.transpose(0, 2, 1).reshape(-1, REACH) > 0
+    return by_note.reshape(-1, REACH, FEATURES)[: len(notes)], edges[: len(notes)]

@@ -74,22 +74,22 @@ def starts_bar(note: np.uint64) -> Any:
 
 
 @inline
-def _log_odds(features: np.ndarray, network: np.ndarray) -> Any:
-    """A row of `network` is a hidden unit: its weights, its bias, and its weight in the output."""
+def _log_odds(features: np.ndarray, weights: np.ndarray) -> Any:
+    """A row of `weights` is a hidden unit: its weights, its bias, and its weight in the output."""
     total = fill(load(features, 0, 64), 0)
-    for unit in range(0, len(network), 2):
-        a, b = fill(total, network[unit, FEATURES]), fill(total, network[unit + 1, FEATURES])
+    for unit in range(0, len(weights), 2):
+        a, b = fill(total, weights[unit, FEATURES]), fill(total, weights[unit + 1, FEATURES])
         for f in range(FEATURES):
             value = load(features, f * WIDTH, 64)
-            a = multiply_add(value, network[unit, f], a)
-            b = multiply_add(value, network[unit + 1, f], b)
-        total = multiply_add(maximum(a, 0), network[unit, FEATURES + 1], total)
-        total = multiply_add(maximum(b, 0), network[unit + 1, FEATURES + 1], total)
+            a = multiply_add(value, weights[unit, f], a)
+            b = multiply_add(value, weights[unit + 1, f], b)
+        total = multiply_add(maximum(a, 0), weights[unit, FEATURES + 1], total)
+        total = multiply_add(maximum(b, 0), weights[unit + 1, FEATURES + 1], total)
     return total
 
 
 @kernel
-def _edges(table: np.ndarray, count: int, network: np.ndarray, costs: np.ndarray) -> np.ndarray:
+def _edges(table: np.ndarray, count: int, weights: np.ndarray, costs: np.ndarray) -> np.ndarray:
     graph = np.zeros(count, np.int64)
     features = aligned_zeros(FEATURES * WIDTH, np.float32)
     best = np.empty(EDGES * WIDTH, np.float32)
@@ -101,7 +101,7 @@ def _edges(table: np.ndarray, count: int, network: np.ndarray, costs: np.ndarray
             best[k] = none
         for back in range(1, REACH + 1):
             possible = describe_edges(table, MARGIN + first, back, between, features)
-            step = maximum((_SPAN / 2 - _log_odds(features, network)) * _STEPS, 0)
+            step = maximum((_SPAN / 2 - _log_odds(features, weights)) * _STEPS, 0)
             key = if_less(0, possible, (step + _WHOLE - _WHOLE) * 64 + back, none)
             for edge in range(EDGES):
                 held = load(best, edge * WIDTH, 64)
@@ -117,13 +117,13 @@ def _edges(table: np.ndarray, count: int, network: np.ndarray, costs: np.ndarray
 
 
 @functools.cache
-def _network() -> np.ndarray:
+def network() -> np.ndarray:
     return np.array(json.loads(WEIGHTS.read_text(encoding="utf-8")), np.float32)
 
 
 def voice_graph(notes: Notes, chord: np.ndarray) -> np.ndarray:
     """One uint64 a note, laid out as this module's docstring says."""
-    graph = _edges(notes_to_table(notes, chord), len(notes), _network(), _COSTS).view(np.uint64)
+    graph = _edges(notes_to_table(notes, chord), len(notes), network(), _COSTS).view(np.uint64)
     confidence = SURE if notes.confidence is None else np.rint(notes.confidence * SURE)
     marks = graph.view(np.uint8).reshape(-1, 8)
     marks[:, 6] = notes.pitch | (np.diff(chord, prepend=-1) << 7)

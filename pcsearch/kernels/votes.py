@@ -41,7 +41,7 @@ def _lists(segment: np.ndarray) -> Any:
 
 @kernel
 def look_up(table: np.ndarray, grams: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Return each q-gram's lists in each segment, and how many postings of live pieces they hold."""
+    """Each q-gram's lists in each segment, and how many postings of live pieces they hold."""
     lists, counts = np.empty((len(grams), len(table), 2), np.int64), np.zeros(len(grams), np.int64)
     for s in range(len(table)):
         keys = array_at(table[s, KEYS], table[s, KEY_COUNT], np.uint32)
@@ -102,7 +102,7 @@ def elect(
         bounds, cells, owner = _lists(table[s])
         tags = array_at(table[s, TAGS], table[s, POSTING_COUNT], np.uint8)
         for g in range(len(grams)):
-            for cost in range(16 if tag_penalty else 1):
+            for cost in range(16):
                 for pitch_class in range(12):
                     shift = pitch_class - grams[g, FIRST]
                     ballot[0, cost * 16 + pitch_class] = shift + 12 * (shift < 0)

@@ -127,7 +127,7 @@ def window_scan(
                     end += step
             start, going = start + TILE, False
             for lanes in range(0, 12 * count, 12):
-                best = 0
+                best: Any = 0
                 for lane in range(lanes, lanes + 12):
                     best = max(best, np.int64(group[BEST + lane]))
                 finished = best == m or group[LENGTH + lanes] < end

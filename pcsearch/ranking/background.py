@@ -19,9 +19,10 @@ def surprises(string: np.ndarray) -> dict[str, np.ndarray]:
 
     A wildcard tells nothing, and the first note's is that of a pitch class chosen blind.
     """
-    choices, found = describe_choices(string), {}
+    (pairs, cues), found = describe_choices(string), {}
     for kind, weights in WEIGHTS["background"].items():
-        nats = -np.log(choice_chances(*choices, np.array(weights))[np.arange(len(string)), string])
+        chances = choice_chances(pairs, cues, np.array(weights))
+        nats = -np.log(chances[np.arange(len(string)), string])
         nats[:1] = np.log(12)
         found[kind] = np.where(string < 0, 0, nats)
     return found

@@ -40,6 +40,7 @@ class Blocks:
     def __init__(self, job: Job, effort: float = 1) -> None:
         """`effort` scales the candidates. Above 1, shorter q-grams choose them."""
         self.effort = effort
+        self.few = job.note_count * job.shifts * len(job.string) <= SCAN_PAIRS
         self.job, string, cost = job, job.string, WEIGHTS["passage"]
         edges = np.linspace(0, len(string), max(1, round(len(string) / BLOCK)) + 1).astype(int)
         self.slices = [slice(*pair) for pair in itertools.pairwise(edges.tolist())]
@@ -94,9 +95,7 @@ class Blocks:
 
         def elect(most_steps: int, wanted: float, allowed: np.ndarray) -> np.ndarray:
             for steps in range(min(most_steps, m - 1), 0, -1) if allowed.any() else ():
-                ballot = Ballot.of(
-                    job.corpus, "passage", string_to_grams(string, "passage", steps)[0]
-                )
+                ballot = Ballot.of(job.corpus, "passage", string_to_grams(string, "passage", steps))
                 ballot = ballot.rarest(POSTINGS * self.effort / count**0.5)
                 keys = ballot.elect(job, int(wanted), allowed, coarse=coarse, spread=count == 1)
                 if len(keys):

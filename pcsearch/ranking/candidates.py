@@ -5,6 +5,7 @@ A *span* is a row of (row in the corpus, first note, stop, shift).
 
 from __future__ import annotations
 
+import itertools
 import weakref
 from dataclasses import dataclass
 
@@ -19,13 +20,14 @@ from pcsearch.threads import run_all, thread_count
 
 KEY_STEPS = {"passage": PASSAGE_STEPS, "melody": MELODY_STEPS}
 VOTES_PER_NAT = 16
+TAG_PENALTY = 2  # votes, for each step of a posting's cost
 _MOST_VARIANTS = 144  # of one q-gram with wildcards
 
 _tables: weakref.WeakKeyDictionary[Corpus, dict[str, np.ndarray]] = weakref.WeakKeyDictionary()
 
 
-def string_to_grams(string: np.ndarray, channel: str, steps: int) -> tuple[np.ndarray, np.ndarray]:
-    """The q-grams of `steps` intervals, as rows for the kernel, and the note where each starts.
+def string_to_grams(string: np.ndarray, channel: str, steps: int) -> np.ndarray:
+    """The q-grams of `steps` intervals, as rows for the kernel.
 
     A q-gram with a wildcard or two is spelled out in every way.
     """
@@ -33,17 +35,17 @@ def string_to_grams(string: np.ndarray, channel: str, steps: int) -> tuple[np.nd
     notes = string[starts[:, None] + np.arange(steps + 1)]
     if (string < 0).any():
         usable = (12 ** (notes < 0).sum(axis=1) <= _MOST_VARIANTS) & (notes[:, [0, -1]] >= 0).all(1)
-        notes, starts = notes[usable], starts[usable]
+        notes = notes[usable]
         for place in range(1, steps):
             wild = notes[:, place] < 0
-            notes, starts = (np.repeat(a, 1 + 11 * wild, axis=0) for a in (notes, starts))
+            notes = np.repeat(notes, 1 + 11 * wild, axis=0)
             notes[notes[:, place] < 0, place] = np.tile(np.arange(12), wild.sum())
     digits = 12 ** np.arange(KEY_STEPS[channel] - 1, -1, -1)[:steps]
     grams = np.zeros((len(notes), 4), np.int64)
     grams[:, votes.LOW] = (notes[:, 1:] - notes[:, :-1]) % 12 @ digits
     grams[:, votes.HIGH] = grams[:, votes.LOW] + digits[-1]
     grams[:, votes.FIRST] = notes[:, 0]
-    return grams, starts
+    return grams
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +83,6 @@ class Ballot:
         wanted: int,
         allowed: np.ndarray,
         *,
-        penalty: int = 0,
         coarse: int = 0,
         spread: bool = True,
     ) -> np.ndarray:
@@ -90,11 +91,28 @@ class Ballot:
 
         def elect_share(share: int) -> np.ndarray:
             table, lists = self.table[share::shares].copy(), self.lists[:, share::shares].copy()
-            rest = (penalty, coarse, job.shifts, job.corpus.first_cell, allowed, wanted)
+            rest = (TAG_PENALTY, coarse, job.shifts, job.corpus.first_cell, allowed, wanted)
             return votes.elect(table, lists, self.grams, *rest)
 
         keys = np.concatenate(run_all(elect_share, range(shares), job.cancel))
-        return np.partition(keys, -wanted)[-wanted:] if len(keys) > wanted else keys
+        return greatest(keys, wanted)
+
+
+def greatest(keys: np.ndarray, count: int) -> np.ndarray:
+    return np.partition(keys, -count)[-count:] if len(keys) > count else keys
+
+
+def best_rows(job: Job, channel: str, count: int) -> np.ndarray:
+    """The `count` rows with the most votes. Rows with none follow, in the order of ties."""
+    total, m = np.zeros(len(job.corpus)), len(job.string)
+    if m > 1 and count < len(job.rows):
+        steps = min(KEY_STEPS[channel] if m > 40 else 4, m - 1)
+        ballot = Ballot.of(job.corpus, channel, string_to_grams(job.string, channel, steps))
+        keys = np.sort(ballot.rarest(1e6).elect(job, 4 * count, job.allowed, coarse=1))
+        # One window with many votes says more than many windows with a few.
+        weights = (keys >> votes.VOTE_SHIFT).astype(float) ** 6
+        total = np.bincount(votes.keys_to_windows(keys)[0], weights, len(job.corpus)).astype(float)
+    return job.rows[np.argsort(-total[job.rows], kind="stable")[:count]]
 
 
 def windows_to_spans(job: Job, keys: np.ndarray, margin: int, coarse: int = 0) -> np.ndarray:
@@ -131,7 +149,7 @@ def skim(job: Job, work: float) -> np.ndarray:
 
 
 def batches(sizes: np.ndarray, most: float) -> list[slice]:
-    """Cut items into runs of about equal total size: no more than `most`, and one for each thread."""
+    """Cut items into runs of about equal size: `most` or less, and as many for each thread."""
     if not len(sizes):
         return []
     total = np.cumsum(sizes)
@@ -139,7 +157,7 @@ def batches(sizes: np.ndarray, most: float) -> list[slice]:
     count = min(len(sizes), threads * int(-(-total[-1] // (most * threads))))
     cuts = np.searchsorted(total, np.arange(1, count) * (total[-1] / max(1, count)), side="right")
     edges = sorted({0, *cuts.tolist(), len(sizes)})
-    return [slice(*pair) for pair in zip(edges, edges[1:], strict=False)]
+    return [slice(*pair) for pair in itertools.pairwise(edges)]
 
 
 def _table(corpus: Corpus, channel: str) -> np.ndarray:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pcsearch.ranking.job import Job
+from pcsearch.ranking.job import Job, best_of_each
 from pcsearch.ranking.weights import WEIGHTS
 
 
@@ -16,12 +16,23 @@ def chance_level(scores: np.ndarray, rank: int) -> float:
     return float(-np.partition(-scores, rank)[rank])
 
 
+def chance_of_pieces(rows: np.ndarray, shifts: np.ndarray, scores: np.ndarray) -> float:
+    """What a piece scores by chance. Each shift counts, so that even a lone piece has rivals."""
+    return chance_level(scores[best_of_each(rows * 12 + shifts, scores)[1]], 25)
+
+
 def to_odds(
     job: Job, channel: str, scores: np.ndarray, *facts: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Log-odds from a channel's scores and its four facts about this search, and the cues used."""
     cues = np.empty((len(scores), 8))
-    cues[:] = (0, *facts, np.log(max(job.note_count, 1000) / 1e6), job.tunefulness, 1)
+    cues[:] = (
+        0,
+        *facts,
+        np.log(max(job.note_count + job.notes_cut, 1000) / 1e6),
+        job.tunefulness,
+        1,
+    )
     cues[:, 0] = scores
     return (cues * WEIGHTS["odds"][channel]).sum(axis=1), cues
 

@@ -25,7 +25,11 @@ LIKELY = 1.5  # log-odds
 
 @dataclass(frozen=True, eq=False)
 class Job:
-    """One search. `allowed` marks the rows of the corpus that the filters let through."""
+    """One search. `allowed` marks the rows of the corpus that the filters let through.
+
+    With `quick`, a search that finds nothing convincing is not tried again with more candidates.
+    `notes_cut` counts the notes of the pieces that `candidates=N` took out of `allowed`.
+    """
 
     snapshot: Snapshot
     corpus: Corpus
@@ -33,6 +37,8 @@ class Job:
     pattern: Pattern
     allowed: np.ndarray
     cancel: Cancel = None
+    quick: bool = False
+    notes_cut: int = 0
 
     @functools.cached_property
     def rows(self) -> np.ndarray:
@@ -50,8 +56,8 @@ class Job:
     @functools.cached_property
     def noisy(self) -> np.ndarray:
         """The allowed rows that are transcriptions, which q-grams cover poorly. They are given more
-        candidates, unless the query sets the number, and are scored like any other."""
-        return self.allowed & self.corpus.transcribed & (self.query.candidates is None)
+        candidates, and are scored like any other."""
+        return self.allowed & self.corpus.transcribed
 
     @functools.cached_property
     def noisy_notes(self) -> int:
@@ -68,7 +74,7 @@ class Job:
     @functools.cached_property
     def has_chords(self) -> bool:
         """A few double stops or grace notes leave a tune a tune."""
-        return np.count_nonzero(np.diff(self.pattern.chord) == 0) > 0.1 * len(self.string)
+        return bool((np.diff(self.pattern.chord) == 0).sum() > 0.1 * len(self.string))
 
     @functools.cached_property
     def tunefulness(self) -> float:
@@ -96,8 +102,6 @@ class Job:
 
     def wanted(self, usual: float) -> int:
         """How many candidates to rescore. Up to 150 hits, asking for more changes none of them."""
-        if isinstance(self.query.candidates, int):
-            return min(self.query.candidates, 10**7)
         return int(usual * max(1, min(self.query.top, len(self.rows)) / 150))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from pcsearch.kernels.paths import CUES
 from pcsearch.notes.lines import bass_line, top_line
 from pcsearch.ranking import variants
-from pcsearch.ranking.confidence import chance_level, to_odds
+from pcsearch.ranking.confidence import chance_of_pieces, to_odds
 from pcsearch.ranking.job import OCCURRENCES, Job, Place, Ranking, best_of_each, merge
 from pcsearch.ranking.occurrences import LONGEST, Paths, find_paths, gains
 from pcsearch.ranking.weights import WEIGHTS
@@ -38,7 +38,7 @@ def rank_line(job: Job, windows: int) -> Ranking:
     told += 0.5 * np.count_nonzero(job.pattern.gap[:-1] > 0)
     # What chance gives in this collection; but if it holds many copies, they are not chance.
     perfect *= weights["alignment"]
-    level = chance_level(worth[best_of_each(found.rows * 12 + found.shifts, worth)[1]], 25)
+    level = chance_of_pieces(found.rows, found.shifts, worth)
     level = min(level, perfect + 6 - 0.25 * weights["alignment"] * told)
     odds, cues = to_odds(
         job, "melody", scores, level, perfect, told, np.log(min(len(job.string), 32))
@@ -92,7 +92,7 @@ def rank(job: Job) -> Ranking:
     whole = len(job.string) <= LONGEST
     for windows in (WINDOWS, MORE_WINDOWS):
         ranking = rank_line(job, windows) if whole else _rank_part(job, np.arange(LONGEST), windows)
-        if ranking.settled or job.query.candidates:
+        if ranking.settled or job.quick:
             break
     tunes = variants.candidates(job, ranking.rows)
     return merge([ranking, variants.rank(job, tunes)]) if len(tunes) else ranking

@@ -13,6 +13,7 @@ from pcsearch.kernels.voices import NAT
 from pcsearch.ranking.candidates import (
     Ballot,
     batches,
+    greatest,
     rows_to_spans,
     skim,
     string_to_grams,
@@ -24,7 +25,6 @@ from pcsearch.threads import run_all
 
 LONGEST = 96  # notes of a tune, so that scores fit 16 bits
 POSTINGS = 1500  # read for each window wanted, at most
-PENALTY = 2  # votes, for each step of a posting's cost
 MARGIN = 24  # notes around a window, besides the tune's length
 PEAKS = 500  # occurrences that are traced and weighed
 SCANNED_NOTES = 720_000  # times shifts: so few are scanned whole
@@ -60,7 +60,7 @@ def gains(job: Job) -> np.ndarray:
     return np.minimum(cost["gain"] + cost["surprise"] * job.surprise("tune"), 4)
 
 
-def _tune(job: Job) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def pattern_to_tune(job: Job) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The query as the kernel wants it: its profile, the costs, and the logs of times."""
     pattern, string, m, cost = job.pattern, job.string, len(job.string), WEIGHTS["moves"]
     profile = np.zeros((melody.PROFILE_ROWS, -(-m // melody.WIDTH) * melody.WIDTH), np.int16)
@@ -100,12 +100,12 @@ def _spans(job: Job, windows: int) -> tuple[np.ndarray, bool]:
     if job.query.candidates == "all" or job.note_count * job.shifts <= SCANNED_NOTES:
         return rows_to_spans(job, job.rows), False
     for steps in range(min(MELODY_STEPS, m - 1), 0, -1):
-        ballot = Ballot.of(job.corpus, "melody", string_to_grams(job.string, "melody", steps)[0])
+        ballot = Ballot.of(job.corpus, "melody", string_to_grams(job.string, "melody", steps))
         ballot = ballot.rarest(POSTINGS * windows)
-        keys = ballot.elect(job, job.wanted(windows), job.allowed & ~job.noisy, penalty=PENALTY)
+        keys = ballot.elect(job, job.wanted(windows), job.allowed & ~job.noisy)
         scanned = job.noisy
         if job.noisy_notes * job.shifts > SCANNED_NOTES:
-            more = ballot.elect(job, job.wanted(windows), job.noisy, penalty=PENALTY)
+            more = ballot.elect(job, job.wanted(windows), job.noisy)
             keys, scanned = np.append(keys, more), np.zeros(0, bool)
         if len(keys):
             spans = windows_to_spans(job, keys, MARGIN + m)
@@ -117,7 +117,7 @@ def _spans(job: Job, windows: int) -> tuple[np.ndarray, bool]:
 
 def find_paths(job: Job, windows: int) -> Paths:
     """The best occurrences in that many windows."""
-    corpus, m, tune = job.corpus, len(job.string), _tune(job)
+    corpus, m, tune = job.corpus, len(job.string), pattern_to_tune(job)
     pieces = (corpus.address["graph"], corpus.address["onset"], corpus.length)
     spans, cut = _spans(job, windows)
     wanted = PEAKS * max(1, -(-min(job.query.top, len(job.rows)) // 150))
@@ -131,10 +131,10 @@ def find_paths(job: Job, windows: int) -> Paths:
         at = np.flatnonzero(peaks)
         span = np.searchsorted(offsets, at, side="right") - 1
         place = (at - offsets[span]) << 32 | span + batch.start
-        return _greatest(peaks[at] << 50 | 2**50 - 1 - place, wanted)
+        return greatest(peaks[at] << 50 | 2**50 - 1 - place, wanted)
 
-    found = run_all(peaks_of, batches(spans[:, 2] - spans[:, 1], 2e6), job.cancel)
-    keys = ~np.sort(_greatest(np.concatenate([np.zeros(0, np.int64), *found]), wanted))[::-1]
+    peaks = run_all(peaks_of, batches(spans[:, 2] - spans[:, 1], 2e6), job.cancel)
+    keys = ~np.sort(greatest(np.concatenate([np.zeros(0, np.int64), *peaks]), wanted))[::-1]
     spans, reach = spans[keys & 2**32 - 1], 96 + 6 * m
     stop = (spans[:, 1] // melody.CHUNK + (keys >> 32 & 2**18 - 1) + 1) * melody.CHUNK
     spans[:, 2] = np.minimum(spans[:, 2], stop)
@@ -152,7 +152,3 @@ def find_paths(job: Job, windows: int) -> Paths:
     if job.query.at_start:
         kept &= np.where(found < 0, OPENING, found).min(axis=1) < OPENING
     return Paths(spans[kept, 0], spans[kept, 3], scores[kept] / NAT, found[kept], cues[kept], cut)
-
-
-def _greatest(keys: np.ndarray, count: int) -> np.ndarray:
-    return np.partition(keys, -count)[-count:] if len(keys) > count else keys

@@ -13,9 +13,9 @@ from fractions import Fraction
 
 import numpy as np
 
-from pcsearch.kernels import lcs, votes, windows
+from pcsearch.kernels import lcs, windows
 from pcsearch.kernels.traceback import lcs_path
-from pcsearch.ranking.candidates import Ballot, batches, string_to_grams
+from pcsearch.ranking.candidates import batches, best_rows
 from pcsearch.ranking.job import Job, Place, Ranking
 from pcsearch.threads import run_all
 
@@ -74,26 +74,10 @@ class Scanner:
         return min(places, key=lambda place: np.ptp(place.path[place.path >= 0]))
 
 
-def _by_grams(job: Job, count: int) -> np.ndarray:
-    """The `count` rows with the most votes. Rows with none follow, in the order of ties."""
-    total, m = np.zeros(len(job.corpus)), len(job.string)
-    if m > 1 and count < len(job.rows):
-        grams, _ = string_to_grams(job.string, "passage", min(5, m - 1))
-        keys = (
-            Ballot.of(job.corpus, "passage", grams)
-            .rarest(3e5)
-            .elect(job, 4 * count, job.allowed, coarse=1)
-        )
-        keys.sort()
-        weights = (keys >> votes.VOTE_SHIFT).astype(float) ** 3
-        total = np.bincount(votes.keys_to_windows(keys)[0], weights, len(job.corpus))
-    return job.rows[np.argsort(-total[job.rows], kind="stable")[:count]]
-
-
 def rank(job: Job) -> Ranking:
     corpus, query, m = job.corpus, job.query, len(job.string)
     scanner = Scanner(job.string, job.shifts, query.window if query.rank == "sd" else None)
-    rows = _by_grams(job, query.candidates) if isinstance(query.candidates, int) else job.rows
+    rows = job.rows
     address, divisor = corpus.address["string"], divisors(query.rank, query.y, corpus.length)
     found, scored = np.zeros((2, len(corpus), 12), np.int64), []
     pruning = query.candidates != "all" and query.top < len(rows)
@@ -126,10 +110,7 @@ def rank(job: Job) -> Ranking:
     first = np.zeros(0, np.int64)
     if pruning:
         # The likeliest pieces set the bar, with a sample of the others for when few match.
-        likely = (
-            rows[: 2 * query.top] if len(rows) < len(job.rows) else _by_grams(job, 2 * query.top)
-        )
-        first = np.union1d(likely, rows[::24])
+        first = np.union1d(best_rows(job, "passage", 2 * query.top), rows[::24])
         score_all(first)
     score_all(rows[~np.isin(rows, first, kind="table")])
 
@@ -139,4 +120,4 @@ def rank(job: Job) -> Ranking:
         )
 
     kept, scores = map(np.concatenate, zip(*scored, (rows[:0], best[:0]), strict=True))
-    return Ranking(kept, scores, places, cut=len(rows) < len(job.rows))
+    return Ranking(kept, scores, places)

@@ -20,14 +20,13 @@ from pcsearch.ranking.blocks import (
     NAT,
     NUMBER,
     ROW,
-    SCAN_PAIRS,
     SCORE,
     SHIFT,
     STOP,
     Blocks,
 )
 from pcsearch.ranking.candidates import rows_to_spans
-from pcsearch.ranking.confidence import chance_level, to_odds
+from pcsearch.ranking.confidence import chance_level, chance_of_pieces, to_odds
 from pcsearch.ranking.job import OCCURRENCES, OPENING, Job, Place, Ranking, best_of_each
 from pcsearch.ranking.weights import WEIGHTS
 from pcsearch.threads import run_all
@@ -35,6 +34,7 @@ from pcsearch.threads import run_all
 COMPLETED_PAIRS = 3e8
 MORE_EFFORT = 8
 USUAL_CHANCE = 30.0  # nats that a block scores by chance in a large collection
+MOST_CHANCE = 48.0  # what many pieces score above this is no chance: they are the same music
 SHORTEST = 40  # notes: a piece gains nothing by being shorter
 
 
@@ -61,9 +61,9 @@ class Chains:
         """A match is worth what it scores above its block's chance level. Scales and arpeggios
         match well in many pieces, and so count for little."""
         if chances is None:
-            ends = np.searchsorted(matches[:, NUMBER], np.arange(1, len(blocks.slices)))
-            levels = [chance_level(own / NAT, 100) for own in np.split(matches[:, SCORE], ends)]
-            chances = np.clip(levels, 4, np.maximum(4, 0.6 * blocks.most + 12))
+            cuts = np.searchsorted(matches[:, NUMBER], np.arange(1, len(blocks.slices)))
+            levels = [chance_level(own / NAT, 100) for own in np.split(matches[:, SCORE], cuts)]
+            chances = np.clip(levels, 4, np.minimum(0.6 * blocks.most + 12, MOST_CHANCE))
         cost, group = WEIGHTS["passage"], matches[:, ROW] * 12 + matches[:, SHIFT]
         order = np.argsort(
             (group << 11 | matches[:, NUMBER]) << 21 | matches[:, END], kind="stable"
@@ -108,7 +108,7 @@ def find_chains(blocks: Blocks) -> tuple[Chains, bool]:
     job, m = blocks.job, len(blocks.job.string)
     if job.query.at_start:
         return Chains.of(blocks, _opening_matches(blocks)), False
-    if job.query.candidates == "all" or job.note_count * job.shifts * m <= SCAN_PAIRS:
+    if job.query.candidates == "all" or blocks.few:
         return Chains.of(blocks, blocks.matches(rows_to_spans(job, job.rows))), False
     chains = Chains.of(blocks, blocks.matches())
     if len(blocks.slices) == 1:
@@ -125,32 +125,31 @@ def find_chains(blocks: Blocks) -> tuple[Chains, bool]:
 
 def rank(job: Job) -> Ranking:
     ranking = rank_once(job)
-    if ranking.settled or job.query.candidates or len(job.string) > 2 * BLOCK:
+    if ranking.settled or job.quick or len(job.string) > 2 * BLOCK:
         return ranking
     return rank_once(job, effort=MORE_EFFORT)
 
 
 def rank_once(job: Job, effort: float = 1) -> Ranking:
-    blocks = Blocks(job, effort)
+    m, cost, blocks = len(job.string), WEIGHTS["passage"], Blocks(job, effort)
     chains, cut = find_chains(blocks)
-    rows, leaders = best_of_each(chains.matches[:, ROW], chains.totals)
+    matches = chains.matches
+    # The less that a piece and the query could share, the more it means that they share this much.
+    could_share = np.maximum(SHORTEST, np.minimum(job.corpus.length[matches[:, ROW]], m))
+    nats = chains.totals * (np.clip(m, SHORTEST, BLOCK) / could_share) ** cost["overlap"]
+    rows, leaders = best_of_each(matches[:, ROW], nats)
+
+    level = min(chance_of_pieces(matches[:, ROW], matches[:, SHIFT], nats), MOST_CHANCE)
+    perfect = _worth(blocks.most[0], chains.chances[0]) + cost["hurdle"] * USUAL_CHANCE
+    facts = (level, min(perfect, 90), min(blocks.most[0], 90), np.log(m))
+    odds, cues = to_odds(job, channel(job), nats[leaders], *facts)
+    whole = matches[matches[:, SCORE] >= NAT * blocks.most.sum() - 1, ROW]
 
     def places(wanted: np.ndarray) -> list[list[Place]]:
-        bounds = np.searchsorted(chains.matches[:, ROW], wanted[:, None] + np.arange(2))
-        return _trace(blocks, chains.matches, [chains.of_row(*pair) for pair in bounds.tolist()])
+        bounds = np.searchsorted(matches[:, ROW], wanted[:, None] + np.arange(2))
+        return _trace(blocks, matches, [chains.of_row(*pair) for pair in bounds.tolist()])
 
-    # The less that a piece and the query could share, the more it means that they share this much.
-    m, cost = len(job.string), WEIGHTS["passage"]
-    overlap = max(SHORTEST, min(m, BLOCK)) / np.clip(
-        job.corpus.length[rows], SHORTEST, max(m, SHORTEST)
-    )
-    nats = chains.totals[leaders] * overlap ** cost["overlap"]
-    whole = chains.matches[chains.matches[:, SCORE] >= NAT * blocks.most[0] - 1, ROW]
-    fits = len(np.unique(whole)) * (len(blocks.slices) == 1)
-    perfect = _worth(blocks.most[0], chains.chances[0]) + cost["hurdle"] * USUAL_CHANCE
-    facts = (chance_level(nats, 12), min(perfect, 90), min(blocks.most[0], 90), np.log(m))
-    odds, cues = to_odds(job, channel(job), nats, *facts)
-    return Ranking(rows, odds, places, cut, fits, cues)
+    return Ranking(rows, odds, places, cut, len(np.unique(whole)), cues)
 
 
 def _trace(blocks: Blocks, matches: np.ndarray, pieces: list[list[list[int]]]) -> list[list[Place]]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from pcsearch.errors import QueryError
 from pcsearch.ranking import auto, melody, papers, passage
+from pcsearch.ranking.candidates import best_rows
 from pcsearch.ranking.confidence import odds_to_confidence
 from pcsearch.ranking.hits import rows_to_hits
 from pcsearch.ranking.job import Job, Ranking
@@ -25,13 +26,12 @@ PUBLISHED: dict[str, Ranker] = {
 
 def search(job: Job) -> Results:
     name = job.query.rank
-    if job.pattern.contour is not None and name not in ("auto", "melody"):
-        raise QueryError(f"A contour has no pitches for rank={name}. Use rank=melody.")
     if job.query.at_start and name in PUBLISHED:
         raise QueryError(f"rank={name} scores whole pieces. Use at=start with the default ranker.")
     if not len(job.rows):
         return Results((), name, cut=False, ties=0, verdict="none")
-    ranking = (FITTED | PUBLISHED)[name](job)
+    narrowed = _narrowed(job)
+    ranking = (FITTED | PUBLISHED)[name](narrowed)
     best = ranking.best(job.query.top)
     rows, scores = ranking.rows[best], ranking.scores[best]
     confidence = odds_to_confidence(scores if name in FITTED else _second_opinion(job, rows))
@@ -40,7 +40,19 @@ def search(job: Job) -> Results:
     verdict: Verdict = "ambiguous" if max(ranking.fits, ties) > 1 else "none"
     if confidence.max(initial=0) >= CONVINCING:
         verdict = "match"
-    return Results(hits, name, ranking.cut, ties, verdict)
+    return Results(hits, name, ranking.cut or narrowed is not job, ties, verdict)
+
+
+def _narrowed(job: Job) -> Job:
+    """With `candidates=N`, the search among the N pieces that the q-grams favour."""
+    count = job.query.candidates
+    if not isinstance(count, int) or count >= len(job.rows):
+        return job
+    tune = job.query.rank == "melody" or (job.query.rank == "auto" and job.tunefulness > 0)
+    allowed = np.zeros_like(job.allowed)
+    allowed[best_rows(job, "melody" if tune and not job.has_chords else "passage", count)] = True
+    notes_cut = job.note_count - int(job.corpus.length @ allowed)
+    return dataclasses.replace(job, allowed=allowed, notes_cut=notes_cut)
 
 
 def _second_opinion(job: Job, rows: np.ndarray) -> np.ndarray:

@@ -35,7 +35,7 @@ def candidates(job: Job, favoured: np.ndarray) -> np.ndarray:
 def _query_tune(job: Job) -> np.ndarray:
     """A note with no octave takes the one nearest to the note before."""
     pattern = job.pattern
-    steps = np.diff(pattern.pitch.astype(np.int64), prepend=pattern.pitch[0])
+    steps = np.diff(pattern.pitch, prepend=pattern.pitch[0]).astype(np.int64)
     steps = np.where(pattern.octave & np.roll(pattern.octave, 1), steps, (steps + 6) % 12 - 6)
     pitch = np.cumsum(steps) + pattern.pitch[0]
     pitch += (66 - int(pitch.mean())) // 12 * 12
