@@ -43,6 +43,7 @@ class Outcome:
     tunes: tuple[Tune, ...] = ()
     hash: str | None = None
     error: ReadError | None = None
+    faults: tuple[str, ...] = ()  # of the tunes that were left out
 
 
 class Committer:
@@ -83,6 +84,7 @@ class Committer:
                 if outcome.error is None:
                     followed.unreadable.pop(outcome.path, None)
                     self._write(writer, followed, outcome)
+                    self._report.failed += [(outcome.path, why) for why in outcome.faults]
                 else:
                     self._report.failed.append((outcome.path, str(outcome.error)))
                     if outcome.stamp is not None:

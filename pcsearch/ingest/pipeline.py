@@ -149,7 +149,8 @@ class _Run:
             Tune.of(found, contents.source | ({"tune": number} if many else {}))
             for number, found in enumerate(contents.readings, 1)
         )
-        return Outcome(job.path, stamp, tunes, contents.source["hash"])
+        faults = contents.readings[0].faults if tunes else ()
+        return Outcome(job.path, stamp, tunes, contents.source["hash"], faults=faults)
 
     def read_recording(self, job: Job, stamp: str | None) -> Outcome | None:
         """None if another file with the same sound is being transcribed."""

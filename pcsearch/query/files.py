@@ -32,9 +32,9 @@ def file_to_notes(path: Path, threads: int = 1) -> Notes:
 
         return read_query(path, threads=threads)
     readings = readers.read(path)
-    if len(readings) > 1:
+    if (count := len(readings) + len(readings[0].faults)) > 1:
         raise ReadError(
-            f"The file holds {len(readings):,} tunes, and a query is one. Save the tune in a file "
+            f"The file holds {count:,} tunes, and a query is one. Save the tune in a file "
             "of its own, or add this file and search with like: and the tune's id."
         )
     return readings[0].notes

@@ -24,7 +24,7 @@ from pcsearch.readers.notation import (
     letter_to_pitch,
     unfold,
 )
-from pcsearch.readers.reading import Reading
+from pcsearch.readers.reading import Reading, with_faults
 
 _LENGTHS = dict(zip("0912486357", (16 / 2**step for step in range(10)), strict=True))
 _ACCIDENTALS = {"x": 1, "xx": 2, "b": -1, "bb": -2, "n": 0}
@@ -63,27 +63,32 @@ class _Incipit:
 
 
 def read(path: Path) -> list[Reading]:
-    text = read_text(path, limits.TEXT_BYTES).strip()
-    if re.match(r'\{\s*"', text):
+    text = read_text(path, limits.TEXT_BYTES)
+    if re.match(r'\s*\{\s*"', text):
         try:
             record = {name: str(value or "") for name, value in json.loads(text).items()}
         except (ValueError, RecursionError) as error:
             raise ReadError(f"This is not valid Plaine & Easie in JSON: {error}.") from None
-        incipits = [_record_to_text(record)]
+        incipits = [(1, _record_to_text(record))]
     elif "@data:" in text:
         incipits, record = [], {}
-        for name, value in re.findall(r"@(\w+):([^\r\n]*)", text):
-            record[name] = value.strip()
-            if name == "data":
-                incipits.append(_record_to_text(record))
-                record = {}
+        for number, line in enumerate(text_to_lines(text), 1):
+            if found := re.search(r"@(\w+):(.*)", line):
+                record[found[1]] = found[2].strip()
+                if found[1] == "data":
+                    incipits.append((number, _record_to_text(record)))
+                    record = {}
     else:
-        incipits = [line for line in text_to_lines(text) if line.strip()]
-    readings, count = [], 0
-    for incipit in incipits or [""]:
-        readings.append(to_reading(text_to_notes(incipit), "pae", {}))
-        check_notes(count := count + len(readings[-1].notes))
-    return readings
+        incipits = [(n, line) for n, line in enumerate(text_to_lines(text), 1) if line.strip()]
+    readings, faults, count = [], [], 0
+    for number, incipit in incipits or [(1, "")]:
+        try:
+            readings.append(to_reading(text_to_notes(incipit), "pae", {}))
+        except ReadError as error:
+            faults.append(f"Line {number}: {error}")
+        else:
+            check_notes(count := count + len(readings[-1].notes))
+    return with_faults(readings, faults)
 
 
 def _record_to_text(record: dict[str, str]) -> str:

@@ -2,16 +2,31 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 
 
 @dataclass(frozen=True)
 class Reading:
-    """`metadata` and `source` are as in `Piece`. `source` has the `reader` and its `version`."""
+    """`metadata` and `source` are as in `Piece`. `source` has the `reader` and its `version`.
+
+    A file's first reading lists its `faults`: where and why other tunes of it were left out.
+    """
 
     notes: Notes
     metadata: dict[str, Any] = field(default_factory=dict)
     source: dict[str, Any] = field(default_factory=dict)
+    faults: tuple[str, ...] = ()
+
+
+def with_faults(readings: list[Reading], faults: list[str]) -> list[Reading]:
+    """The sound tunes of a file. If it has none, the first fault refuses it."""
+    if not faults:
+        return readings
+    if not readings:
+        raise ReadError(faults[0] + " No other tune can be read either." * (len(faults) > 1))
+    left_out = tuple(f"One tune is left out. {fault}" for fault in faults)
+    return [replace(readings[0], faults=left_out), *readings[1:]]

@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+import pcsearch
 from pcsearch.errors import ReadError
 from pcsearch.notes.names import pitch_to_name
 from pcsearch.readers import abc, read
@@ -18,6 +19,8 @@ def names(notes):
         ("C, c' _B ^^F __E", "C3 C6 A#4 G4 D4"),
         ("^FFf=F^F|F", "F#4 F#4 F#5 F4 F#4 F4"),
         ("[I:propagate-accidentals octave] ^FFf", "F#4 F#4 F5"),
+        ("^FGF\nF", "F#4 G4 F#4 F4"),
+        ("M:4/4\nK:C\n|^FG\nF|", "F#4 G4 F#4"),
         ("^c-|cc", "C#5 C5"),
         ("[K:Edor] FCG [K:Gm] BE [K:A Mixolydian] GC", "F#4 C#4 G4 A#4 D#4 G4 C#4"),
         ("[K:D =c] cf [K:clef=bass] f [K:D exp _b] fB", "C5 F#5 F#5 F5 A#4"),
@@ -44,6 +47,12 @@ def test_pitches(text, expected):
         ("|:C|1D:|E", "CDCE"),
         ("|:C|1D:|2E:|", "CDCE"),
         ("C|2D|E", "CDE"),
+        ("|:C|1D:|2E|F|G:|", "CDCEFGFG"),
+        ("|:C|1D|E:|2F|G|A|1B:|2C|]", "CDECFGABAC"),
+        ("C||D|E:|", "CDEDE"),
+        ("|:C||D:|", "CDCD"),
+        ("|:C|D[|]:|E", "CDCDE"),
+        ("C|\n:D : |E", "CDDE"),
         ("|:C|1D:|2E!fine!||F!D.C.!|", "CDCEFCE"),
         ("C|SD|E!dacoda!|F!D.S.!|OG|", "CDEFDEG"),
         ("C|D!D.C.!|E:|", "CDCDEE"),
@@ -81,6 +90,30 @@ def test_each_tune_is_a_piece():
     assert duet.metadata["composer"] == "A. N. Other"
     assert names(duet.notes) == "G#2 A#4 C5 D5 D#3 D#5"
     assert duet.notes.part.tolist() == [1, 0, 0, 0, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "fault"),
+    [
+        (
+            "a.abc",
+            "X:1\nK:C\nCDE|\n\nX:2\nT:Slip\nK:Q\nC|\n\nX:3\nK:D\nFGA|",
+            "Line 7 (Slip): K:Q",
+        ),
+        ("a.pae", "'4CDE\n\n'4CZ\n'4xFGA", "Line 3: 'Z'"),
+    ],
+)
+def test_a_faulty_tune_is_named_and_the_others_are_added(tmp_path, name, text, fault):
+    (tmp_path / name).write_text(text)
+    with pcsearch.Index(tmp_path / "store", create=True) as index:
+        ((path, why),) = index.add(tmp_path / name).failed
+        assert [names(index.notes(p.id)) for p in index.pieces()] == ["C4 D4 E4", "F#4 G4 A4"]
+    assert path.endswith(name) and fault in why
+
+
+def test_the_quick_count_of_a_file_follows_repeats_and_skips_words():
+    text = 'X:1\nT:Faded\nK:C\nAB|:"Am"cd!fermata!e::|f\nw:a bed\n\nX:2\nK:G\nGG:|'
+    assert abc._count_letters(text) == sum(len(r.notes) for r in abc.text_to_readings(text)) == 16
 
 
 def test_words_are_not_played_and_double_spacing_loses_nothing():

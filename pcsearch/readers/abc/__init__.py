@@ -5,17 +5,21 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+import numpy as np
+
 from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 from pcsearch.readers.abc.tune import FIELD, Tune
 from pcsearch.readers.files import read_text, text_to_lines
-from pcsearch.readers.headers import to_reading
+from pcsearch.readers.headers import tidy, to_reading
 from pcsearch.readers.notation import check_letters
-from pcsearch.readers.reading import Reading
+from pcsearch.readers.reading import Reading, with_faults
 
 _Lines = list[tuple[int, str]]
 _FILE_HEADER_LINES = 100
+#: Fields but X:, comments, chord symbols and decorations.
+_WORDS = re.compile(rb'\n[A-WYZa-z+]:(?![|:])[^\r\n]*|%[^\r\n]*|"[^"\r\n]*+"|![a-z]++!')
 
 
 def read(path: Path) -> list[Reading]:
@@ -39,15 +43,15 @@ def text_to_notes(text: str) -> Notes:
 
 def text_to_readings(text: str) -> list[Reading]:
     """The tunes of a file. Those with no notes, such as entries of an index, are passed over."""
+    _check_count(_count_letters(text))
     shared, tunes = _split_tunes(text)
-    readings = []
+    readings, faults = [], []
     count = 0
-    for lines in tunes:
+    for lines in filter(None, tunes):
         tune = Tune()
-        inherited: dict[str, str] = {}
-        number = 0
-        check_letters("".join(line for _, line in lines))
+        number = lines[0][0]
         try:
+            check_letters("".join(line for _, line in lines))
             for number, line in shared:  # noqa: B007 (the message below needs the number)
                 tune.read_line(line)
             inherited, tune.header = tune.header, {}
@@ -58,15 +62,32 @@ def text_to_readings(text: str) -> list[Reading]:
             number = lines[0][0]
             notes = tune.to_notes()
         except ReadError as error:
-            raise ReadError(f"Line {number}: {error}") from None
-        if (count := count + len(notes)) > limits.FILE_NOTES:
-            raise ReadError(f"The tunes pass the limit of {limits.FILE_NOTES:,} notes in a file.")
+            title = tidy(tune.header.get("title", ""))[:60]
+            faults.append(f"Line {number}{f' ({title})' if title else ''}: {error}")
+            continue
+        _check_count(count := count + len(notes))
         readings.append(to_reading(notes, "abc", inherited | tune.header))
-    if not readings:
+    if not readings and not faults:
         raise ReadError(
             "The file has no ABC tune with notes. A tune has X:, T: and K:, then music."
         )
-    return readings
+    return with_faults(readings, faults)
+
+
+def _count_letters(text: str) -> int:
+    """The note letters of a file, as often as repeat signs play them, without parsing it."""
+    data = np.frombuffer(_WORDS.sub(b"", f"\n{text}\n".encode(errors="replace")), np.uint8)
+    letters = (data | 32) - np.uint8(ord("a")) < 7
+    # A run of colons before a bar line repeats all since the run before, or since the tune's X:.
+    edges = np.flatnonzero(np.diff(data == ord(":"), prepend=False))
+    first, after = edges[::2], edges[1::2]
+    stretches = np.add.reduceat(letters, np.append(0, first), dtype=np.int64)
+    return int(stretches.sum() + stretches[:-1] @ ((after - first) * (data[after] == ord("|"))))
+
+
+def _check_count(notes: int) -> None:
+    if notes > limits.FILE_NOTES:
+        raise ReadError(f"The tunes pass the limit of {limits.FILE_NOTES:,} notes in a file.")
 
 
 def _has_notes(tune: Tune) -> bool:

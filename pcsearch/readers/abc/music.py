@@ -21,7 +21,8 @@ _SYMBOL = re.compile(
     |(?P<space>[\s`\\$)]++|y\d*+)
     |(?P<text>"[^"]*+"?)
     |(?P<field>\[[A-Za-z]:[^\]]*+\]?)
-    |(?P<bar>(?P<line>:*+\[?\|[|\]]*+:*+|:++\]?)(?:\s?\[(?=\d))?(?P<ending>{_ENDING})?)
+    |(?P<bar>(?P<line>(?::\ |:*+)\[?\|[|\]]*+(?:(?<=\])(?=:++\|)|:*+)|:++\]?)
+        (?:\s?\[(?=\d))?(?P<ending>{_ENDING})?)
     |(?P<bracket>\[{_ENDING})
     |(?P<chord>\[)
     |(?P<chord_end>\]{_LENGTH})
@@ -59,7 +60,7 @@ def read_music(tune: Tune, line: str, *, strict: bool) -> None:
             units = _length(found["length"])
             voice.add_note(found["sign"] or "", found["letter"], found["octaves"], units)
         elif kind == "bar":
-            voice.bar_line(found["line"], found["ending"] or "")
+            voice.bar_line(found["line"].replace(" ", ""), found["ending"] or "")
         elif kind == "field":
             tune.read_field(text[1], text[3:].rstrip("]").strip())
         elif kind == "unknown" and (strict or text in "♯♭"):
@@ -69,6 +70,8 @@ def read_music(tune: Tune, line: str, *, strict: bool) -> None:
             )
         elif kind != "space":
             _read_symbol(voice, kind, text)
+    if "|" not in line and not line.endswith("\\") and tune.voice.now > tune.voice.bar_length:
+        tune.voice.accidentals = {}  # in music with no bar lines, they last to the end of the line
 
 
 def _read_symbol(voice: Voice, kind: str | None, text: str) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import itertools
 import re
 from dataclasses import dataclass, field
 
@@ -46,6 +47,9 @@ class Voice:
     chord: list[tuple[int, Note]] | None = None
     chord_length: float = 0
     in_grace: bool = False
+    #: Whether a repeat is open; if not, the bar after the last double bar, where one would start.
+    in_repeat: bool = False
+    strain: Bar | None = None
 
     def fork(self, part: int) -> Voice:
         """A new voice with the settings of this one."""
@@ -139,7 +143,15 @@ class Voice:
             self._number(before, bar, plain=line == "|" and not ending)
         if line.startswith(":") and line != ":" and len(self.bars) > 1:
             self.bars[-2].times = 2 if line == "::" else len(line) - len(line.lstrip(":")) + 1
-        bar.opens |= line.endswith(":") and line != ":"
+            if not ending and 1 not in self.bars[-2].ending:
+                self._close_last_ending(spare=1)
+            if self.strain and self.strain is not bar and not self.in_repeat:
+                self.strain.opens = True
+            self.in_repeat, self.strain = False, None
+        elif line in ("||", "|]", "[|") and not ending and bar is not before:
+            self.strain = bar
+        if line.endswith(":") and (line != ":" or bar is before):
+            bar.opens = self.in_repeat = True
         if ending:
             if 1 in digits_to_ending(ending):
                 self._close_last_ending()
@@ -159,12 +171,19 @@ class Voice:
         whole = round(before.length / self.bar_length) if self.bar_length else 1
         bar.number, bar.beat = before.number + (1 if before.notes else max(1, whole)), 0
 
-    def _close_last_ending(self) -> None:
-        """A last ending that no double bar closed is taken to be one bar long."""
-        at = len(self.bars) - 2
-        while at > 0 and self.bars[at].ending and self.bars[at].ending == self.bars[at - 1].ending:
-            self.bars[at].ending = frozenset()
-            at -= 1
+    def _close_last_ending(self, spare: int = 0) -> None:
+        """A last ending that no double bar closed, and that runs on for more than `spare` bars, is
+        as long as the ending before it."""
+        runs = itertools.groupby(itertools.islice(reversed(self.bars), 1, None), lambda b: b.ending)
+        ending, bars = next(runs, (None, iter(())))
+        if not ending:
+            return
+        last = list(bars)
+        ending, bars = next(runs, (None, iter(())))
+        length = len(list(bars)) if ending else 1
+        if len(last) > length + spare:
+            for bar in last[:-length]:
+                bar.ending = frozenset()
 
     def sign(self, name: str) -> None:
         """A sign that ends a bar may be written just after its bar line."""
