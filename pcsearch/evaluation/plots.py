@@ -1,0 +1,44 @@
+"""Plots, drawn by matplotlib, which is an optional dependency."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from pcsearch.errors import PcsearchError
+from pcsearch.evaluation.measures import CUTOFFS
+from pcsearch.notes.display import printable
+
+SUFFIXES = (".svg", ".png", ".pdf")
+
+
+def new_figure(width: float = 7, height: float = 4) -> Any:
+    """A figure of that many inches, which needs no display."""
+    try:
+        from matplotlib.figure import Figure
+    except ImportError:
+        raise PcsearchError("Plots need matplotlib: pip install 'pcsearch[evaluate]'") from None
+    return Figure((width, height), layout="constrained")
+
+
+def save(figure: Any, path: Path) -> None:
+    """The same figure gives the same SVG file, whose text stays text."""
+    import matplotlib
+
+    with matplotlib.rc_context({"svg.hashsalt": "pcsearch", "svg.fonttype": "none"}):
+        figure.savefig(path, metadata={"Date": None} if path.suffix.lower() == ".svg" else None)
+
+
+def plot_precision(summaries: Sequence[dict[str, Any]], path: Path) -> None:
+    """Mean precision against N, with a line for each of a report's `runs`."""
+    figure = new_figure()
+    axes = figure.subplots()
+    for number, summary in enumerate(summaries):
+        label = printable(summary["options"] or "default").replace("$", r"\$")
+        precision = [summary[f"P@{n}"] for n in CUTOFFS]
+        axes.plot(CUTOFFS, precision, marker=".xs^"[number // 10 % 4], label=label)
+    axes.set(xlabel="N", ylabel="Mean precision at N", ylim=(0, 1.02), xticks=[1, 5, 10, 15, 20])
+    axes.grid(alpha=0.3)
+    figure.legend(loc="outside right upper", fontsize="small", ncols=1 + len(summaries) // 22)
+    save(figure, path)

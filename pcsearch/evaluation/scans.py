@@ -1,0 +1,54 @@
+"""Rankings without hits: ids and scores alone, and one scan for many divisors."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from pcsearch.index import Index
+from pcsearch.query import Pattern, Query
+from pcsearch.query.files import music_of
+from pcsearch.searching import Listing
+
+_EVERY = 10**9
+
+
+def scan_of(query: Query) -> tuple[object, ...] | None:
+    """Equal for the options that differ only in what divides the LCS. None for other rankers."""
+    if query.rank not in ("lcs", "si", "sk", "sy", "sd") or query.at_start:
+        return None
+    if query.pattern is None and query.file is None and query.like is None:
+        return None
+    narrowing = (query.filters, query.note_range, query.time_range, query.candidates)
+    return query.file, query.like, query.window, query.transpose, *narrowing
+
+
+def scan(index: Index, queries: Sequence[Query]) -> list[list[int]]:
+    """The ids that `Index.search` would give for each of some queries with one `scan_of`."""
+    from pcsearch.ranking import Job, papers
+
+    query = queries[0]
+    if len(queries) > 1:
+        plain = "sd" if query.window else "lcs"
+        query = dataclasses.replace(query, rank=plain, y=None, top=_EVERY)
+    notes = None if query.file is None else music_of(query)
+    with index.store.read() as snapshot:
+        corpus = index.store.corpus(snapshot)
+        notes = notes if query.like is None else snapshot.notes(query.like)
+        pattern = query.pattern if notes is None else Pattern.from_notes(query.excerpt(notes))
+        allowed = corpus.id != (query.like or -1)
+        if query.filters:
+            allowed &= Listing(snapshot).rows(query, corpus)
+        if pattern is None or not allowed.any():
+            return [[] for _ in queries]
+        ranking = papers.rank(Job(snapshot, corpus, query, pattern, allowed))
+    ids, lengths = corpus.id[ranking.rows], corpus.length[ranking.rows]
+    if len(queries) == 1:
+        return [ids[ranking.best(query.top)].tolist()]
+    divided = (ranking.scores / papers.divisors(q.rank, q.y, lengths) for q in queries)
+    return [
+        ids[dataclasses.replace(ranking, scores=np.asarray(scores)).best(q.top)].tolist()
+        for q, scores in zip(queries, divided, strict=True)
+    ]
