@@ -15,7 +15,6 @@ import contextlib
 import multiprocessing
 import shutil
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
@@ -23,12 +22,12 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from servers import serving
 from tasks import read_task
 
 import pcsearch
 from pcsearch.threads import thread_count
 
-PROGRAM = [sys.executable, "-c", "import sys, pcsearch.cli; sys.exit(pcsearch.cli.main())"]
 FILTER = "-path:*/being-added/*"
 QUERIES = 20  # of each kind
 FILES = 50  # in one `add`
@@ -46,7 +45,7 @@ def choose_cases(index: pcsearch.Index, data: Path) -> list[tuple[str, list]]:
     themes = []
     for case in read_task(data, "ensemble-themes") + read_task(data, "themes"):
         hits = index.search(case["query"])
-        if len(hits) > 1 and hits[0].score > 1.2 * hits[1].score:
+        if len(hits) > 1 and hits[0].score > hits[1].score + 5:
             themes.append(case["query"])
         if len(themes) == QUERIES:
             break
@@ -84,16 +83,6 @@ def adding(store: Path, data: Path):
         process.join()
     if process.exitcode or not added.value:
         sys.exit("The add failed, so these figures would mean nothing.")
-
-
-@contextlib.contextmanager
-def serving(store: Path):
-    command = [*PROGRAM, "serve", "--store", str(store), "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
-        try:
-            yield process.stdout.readline().removeprefix("Listening on ").strip()
-        finally:
-            process.terminate()
 
 
 @contextlib.contextmanager

@@ -7,13 +7,12 @@ time stamp until the frame that holds the new hits has been drawn.
 """
 
 import argparse
-import contextlib
-import json
 import os
 import shutil
 import statistics
-import subprocess
 import sys
+
+from servers import serving
 
 QUIET = [
     "--disable-background-networking",
@@ -36,19 +35,6 @@ CLOCK = """() => {
 def find_chromium():
     names = [os.environ.get("PCSEARCH_CHROMIUM"), "chromium", "chromium-browser", "google-chrome"]
     return next(filter(None, (shutil.which(name) for name in names if name)), None)
-
-
-@contextlib.contextmanager
-def serving(store):
-    """The address of `pcsearch web`, in a process of its own."""
-    start = "import sys, pcsearch.cli; sys.exit(pcsearch.cli.main())"
-    command = [sys.executable, "-c", start, "web", "--store", str(store), "--port", "0", "--json"]
-    environment = {name: value for name, value in os.environ.items() if name != "PCSEARCH_TOKEN"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, env=environment) as server:
-        try:
-            yield json.loads(server.stdout.readline() or sys.exit("No server started."))["address"]
-        finally:
-            server.terminate()
 
 
 def play(page, tune, gap):
@@ -75,7 +61,7 @@ def main():
     parser.add_argument("--gap", type=int, default=350, help="milliseconds between notes")
     options = parser.parse_args()
     chromium = find_chromium() or sys.exit("Put Chromium on PATH, or set PCSEARCH_CHROMIUM.")
-    with serving(options.store) as address, sync_playwright() as playwright:
+    with serving(options.store, "web") as address, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=QUIET)
         page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.goto(address)
