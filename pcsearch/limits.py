@@ -48,3 +48,6 @@ READER_SECONDS = 300
 LINE_BYTES = 256 * 2**20
 #: Values of one option in `evaluate --sweep`.
 SWEEP_VALUES = 1000
+#: For a Dask scheduler to answer, and to have a worker that can do the work.
+SCHEDULER_SECONDS = 10
+WORKERLESS_SECONDS = 60
