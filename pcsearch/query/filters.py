@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from pcsearch.errors import QueryError
+from pcsearch.notes.words import shown
 from pcsearch.query.matching import fold, matcher, text_to_number, text_to_words
 from pcsearch.query.options import FORMS, OPTIONS, did_you_mean
 from pcsearch.query.query import Filter, Query, Range
-from pcsearch.query.syntax import shown
 from pcsearch.results import Piece
 
 #: Every piece has these, so even an empty store knows them.

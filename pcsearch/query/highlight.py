@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from pcsearch.errors import QueryError
-from pcsearch.query.music import WORD, read_word
+from pcsearch.notes.words import WORD, read_word
 from pcsearch.query.options import OPTIONS, read_option
 from pcsearch.query.parser import form_name
 from pcsearch.query.spelling import spell_letters

@@ -6,30 +6,17 @@ import functools
 import itertools
 import math
 import re
-import unicodedata
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from pcsearch import limits
-from pcsearch.query.options import text_to_fraction
-from pcsearch.query.pattern import ANY, Pattern
-from pcsearch.query.syntax import Span, shown
+from pcsearch.notes.words import ANY, WORD, Pitches, Speller, read_word
+from pcsearch.query.pattern import Pattern
+from pcsearch.query.syntax import Span
 
-#: Pitches, each with whether its octave is known.
-Pitches = tuple[tuple[int, bool], ...]
-#: Reads one word, or raises ValueError with a message for the user.
-Speller = Callable[[str], Pitches]
-
-_PLAIN = r"[^\s,;|\[\]\u200b\ufeff\-‐‑–—]"
-#: A hyphen parts words, except in C-1, in a length and in E-flat.
-WORD = re.compile(
-    rf"\[|\](?::{_PLAIN}*)?"
-    rf"|(?:{_PLAIN}++|(?<=[A-Ga-g#♯♭])-(?=1(?!\d))|(?<=:)-|[-\s](?=(?i:flat|sharp|natural)))++"
-)
 #: Kern and music21 write B flat as "B-", where a typist may mean B and then a hyphen.
 _HYPHEN_AS_FLAT = re.compile(r"(?<![^\s,\[])[A-Ga-g]--?(?![^\s,\]:])")
-_LONGEST_BEATS = 10_000
 
 
 def check_count(count: int, where: Span) -> None:
@@ -39,36 +26,7 @@ def check_count(count: int, where: Span) -> None:
         )
 
 
-def read_word(word: str, spell: Speller) -> tuple[Pitches, float]:
-    """A word's pitches, of which a rest or bracket has none, and its length in beats or NaN."""
-    name, colon, length = word.partition(":")
-    if not name:
-        raise ValueError(
-            "A length follows its note with no space, as in C:2. Write repeats out in full."
-        )
-    if name.lower() in ("r", "rest", "[", "]"):
-        pitches: Pitches = ()
-    else:
-        pitches = spell(name) if name.strip("?") else ((ANY, False),) * len(name)
-    return pitches, _beats(length) if colon else math.nan
-
-
 _read_short_word = functools.lru_cache(maxsize=8192)(read_word)
-
-
-def _beats(text: str) -> float:
-    try:
-        if len(text) == 1 and not text.isdigit():
-            beats = unicodedata.numeric(text)  # ½
-        else:
-            beats = float(text_to_fraction(text, _LONGEST_BEATS))
-        if 1e-6 <= beats <= _LONGEST_BEATS:
-            return beats
-    except ValueError:
-        pass
-    if text.startswith(("\\", "/")) and not text[1:].isdigit():
-        raise ValueError('To search with a file, write file:"its path".')
-    raise ValueError(f"{shown(text)} is not a length. Give beats above 0, such as 2, 0.5 or 1/3.")
 
 
 def runs_to_pattern(runs: Sequence[Span], spell: Speller) -> Pattern | None:

@@ -9,10 +9,11 @@ from collections.abc import Callable
 import numpy as np
 
 from pcsearch.errors import ReadError
+from pcsearch.notes.words import shown
 from pcsearch.query.music import check_count, runs_to_pattern
 from pcsearch.query.pattern import ANY, Pattern
 from pcsearch.query.spelling import degree_speller, solfege_speller
-from pcsearch.query.syntax import Span, shown
+from pcsearch.query.syntax import Span
 
 _TYPOGRAPHY = str.maketrans("‘’′“”\xa0\u202f−–", "'''\"\"  --")
 _STEP = re.compile(r"[+-]?[^\s,;|+-]+|[+-]")

@@ -9,11 +9,12 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from pcsearch.query.syntax import Span, shown
+from pcsearch.notes.words import shown, text_to_fraction
+from pcsearch.query.syntax import Span
 
 RANKERS = ("auto", "passage", "melody", "lcs", "si", "sk", "sy", "sd", "sbdg", "sbdl")
 
-_NUMBER = re.compile(r"\d{1,12}/\d{1,12}|\+?(?:\d{1,12}(?:\.\d{0,20})?|\.\d{1,20})(?:e[+-]?\d\d?)?")
+
 _CLOCK = re.compile(r"(\d{1,6}:)?(?(1)(?:[0-5]?\d:)?[0-5]?\d|\d{1,9})(?:\.\d{1,20})?")
 _RANGE = re.compile(r"\.\.\.?|[-–…]")
 _SWITCH = {"on": True, "yes": True, "true": True, "off": False, "no": False, "false": False}
@@ -28,19 +29,6 @@ class Option:
     help: str
     expected: str
     read: Callable[[str], Any]
-
-
-def text_to_fraction(text: str, greatest: int) -> Fraction:
-    """An exact number from 0 to `greatest`, written as 2, 1.5 or 3/4."""
-    if not _NUMBER.fullmatch(text):
-        raise ValueError(text)
-    try:
-        number = Fraction(text)
-    except ZeroDivisionError:
-        raise ValueError(text) from None
-    if number > greatest:
-        raise ValueError(text)
-    return number
 
 
 def _count(text: str) -> int:

@@ -9,7 +9,8 @@ from typing import Any
 
 from pcsearch import limits
 from pcsearch.errors import QueryError
-from pcsearch.query.music import WORD, runs_to_pattern
+from pcsearch.notes.words import WORD
+from pcsearch.query.music import runs_to_pattern
 from pcsearch.query.notations import NOTATIONS
 from pcsearch.query.options import FORMS, read_option
 from pcsearch.query.query import Filter, Query, Range

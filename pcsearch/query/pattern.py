@@ -7,9 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcsearch.notes import Notes, notes_to_chords
-
-#: The pitch of a `?`, and of every note of a contour.
-ANY = -1
+from pcsearch.notes.words import ANY as ANY
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,17 +6,18 @@ import functools
 import re
 import unicodedata
 
-from pcsearch.notes.names import ACCIDENTAL, LETTERS, accidental_to_semitones, name_to_pitch
-from pcsearch.query.music import Pitches, Speller
+from pcsearch.notes.names import ACCIDENTAL, LETTERS, accidental_to_semitones
+from pcsearch.notes.words import (
+    GERMAN,
+    RULE,
+    Pitches,
+    Speller,
+    letters_to_pitches,
+    plain_signs,
+    shown,
+    spelling_advice,
+)
 from pcsearch.query.options import FORMS, OPTIONS
-from pcsearch.query.pattern import ANY
-from pcsearch.query.syntax import shown
-
-_SIGNS = {"flat": "♭", "sharp": "♯", "natural": "♮"}
-_SIGN_WORD = re.compile(r"[-\s]?(flat|sharp|natural)", re.IGNORECASE | re.ASCII)
-_NAME = re.compile(rf"[A-Ga-g]{ACCIDENTAL}(?:-1|[0-9])?")
-#: Notes run together. Here a B is always a note; flats are marked ♭ beforehand.
-_IN_RUN = re.compile(r"[A-Ga-g](?:[#♯]{1,2}|♭{1,2}|[𝄪𝄫♮])?[0-9]?|\?")
 
 _SYLLABLES = {"do": 0, "re": 2, "mi": 4, "fa": 5, "sol": 7, "la": 9, "si": 11, "ti": 11}
 _SYLLABLES |= {"ut": 0, "doh": 0, "dó": 0, "ré": 2, "ray": 2, "fá": 5, "fah": 5, "so": 7}
@@ -30,39 +31,13 @@ _SCALE = tuple(LETTERS.values())
 _MIDDLE_C = 60
 
 
-def _plain_signs(word: str) -> str:
-    word = word.replace("\ufe0f", "").replace("\ufe0e", "").replace("＃", "#").replace("\xa0", " ")
-    return _SIGN_WORD.sub(lambda found: _SIGNS[found[1].lower()], word)
-
-
 def spell_letters(word: str) -> Pitches:
-    """`F#4`, `E flat`, or notes run together, such as `CDEFG`."""
-    plain = _plain_signs(word)
-    if _NAME.fullmatch(plain):
-        return (name_to_pitch(plain),)
-    # Where notes are capitals and some b follows one, case tells flats from Bs.
-    cased = re.search("[A-G]b", plain) and not re.search("[ac-g]", plain)
-    if cased:
-        plain = re.sub("(?<=[A-G])bb?", lambda found: "♭" * len(found[0]), plain)
-    names = _IN_RUN.findall(plain)
-    if not names or "".join(names) != plain:
-        raise ValueError(f"{shown(word)} is not a note. {_advice(word)}")
-    if not cased and re.search("[A-Ga-g][bB]", plain):
-        raise ValueError(
-            f"In {shown(word)}, a B could be a note or a flat. Put spaces between the notes."
-        )
-    return tuple((ANY, False) if name == "?" else name_to_pitch(name) for name in names)
+    """Letter names, with advice on the rest of the query language for a word that is none."""
+    return letters_to_pitches(word, _advice)
 
 
 def _advice(word: str) -> str:
     lower = word.lower()
-    rule = "Notes are A to G, with # or b."
-    if re.fullmatch(r"h[#b♯♭]?\d?", lower):
-        return f"{rule} In German spelling, H is B."
-    if re.fullmatch(r"(?:[a-h]is|[b-h]es|[ae]s)\d?", lower):
-        return f"{rule} In German spelling, Fis is F# and Es is Eb."
-    if re.fullmatch(r"[a-g][#b♯♭]?\d\d+", lower):
-        return "Octaves go from -1 to 9, and a length follows a colon, as in C4:2."
     if _SYLLABLE.fullmatch(lower):
         return 'For syllables, write solfege:"do re mi".'
     if lower in OPTIONS:
@@ -73,9 +48,9 @@ def _advice(word: str) -> str:
         return 'For numbers, write degrees:"1 2 3" or intervals:"+2 +2".'
     if re.search(r"\w\.[a-z]\w{1,7}\W?$", lower):
         return 'To search with a file, write file:"its path".'
-    if re.search(r"[^\W\d]{3}", lower):
-        return f'{rule} To look for words, quote them in a filter, as in title:"cello suite".'
-    return f"{rule} An octave and a length may follow, as in F#4:1/2."
+    if re.search(r"[^\W\d]{3}", lower) and not GERMAN.fullmatch(lower):
+        return f'{RULE} To look for words, quote them in a filter, as in title:"cello suite".'
+    return spelling_advice(word)
 
 
 def _place(semitones: int, marks: str, marked: bool) -> tuple[int, bool]:
@@ -108,7 +83,7 @@ def _solfege(marked: bool, has_ti: bool, is_sol_fa: bool) -> Speller:
     syllables |= {"me": 4, "te": 11} if is_sol_fa else {}
 
     def spell(word: str) -> Pitches:
-        found = _SYLLABLE.fullmatch(unicodedata.normalize("NFC", _plain_signs(word).lower()))
+        found = _SYLLABLE.fullmatch(unicodedata.normalize("NFC", plain_signs(word).lower()))
         if not found:
             raise ValueError(
                 f"{shown(word)} is not a syllable. Use do re mi fa sol la ti (or si), with # or b."
@@ -129,7 +104,7 @@ def degree_speller(text: str) -> Speller:
 @functools.cache
 def _degrees(marked: bool) -> Speller:
     def spell(word: str) -> Pitches:
-        plain = _plain_signs(word)
+        plain = plain_signs(word)
         if found := _DEGREE_THEN_SIGN.fullmatch(plain):
             plain = found[2] + found[1] + found[3]
         degrees = _DEGREE.findall(plain)

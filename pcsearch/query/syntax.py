@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from pcsearch import limits
 from pcsearch.errors import QueryError
+from pcsearch.notes.words import mark_unprintable, shown
 
 if TYPE_CHECKING:
     from lark import Lark, Token
@@ -40,7 +41,7 @@ class Span:
         return Span(self.query, self.start + start, self.start + end)
 
     def error(self, message: str) -> QueryError:
-        return QueryError(_printable(message), self.query, self.start, self.end)
+        return QueryError(mark_unprintable(message), self.query, self.start, self.end)
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,15 +58,6 @@ def quote(text: str) -> str:
     """Write any text, such as a title or a path, as one value of a query."""
     body = text.rstrip("\\")
     return '"' + body.replace('"', '\\"') + '"' + text[len(body) :]
-
-
-def shown(text: str) -> str:
-    """A user's words as an error message repeats them: short, quoted and printable."""
-    return f'"{_printable(text[:40])}{"..." if len(text) > 40 else ""}"'
-
-
-def _printable(text: str) -> str:
-    return "".join(c if c.isprintable() else "\ufffd" for c in text)
 
 
 @functools.cache

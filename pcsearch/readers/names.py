@@ -6,15 +6,15 @@ Headings may stand above the notes. ABC and kern that were saved as .txt are rea
 from __future__ import annotations
 
 import functools
+import math
 import re
 import unicodedata
-from fractions import Fraction
 from pathlib import Path
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
-from pcsearch.notes.names import name_to_pitch
+from pcsearch.notes.words import ANY, WORD, Pitches, letters_to_pitches, plain_signs, read_word
 from pcsearch.readers import abc, kern
 from pcsearch.readers.files import bytes_to_text, read_start, read_text, text_to_lines
 from pcsearch.readers.headers import to_reading
@@ -22,17 +22,17 @@ from pcsearch.readers.notation import check_letters
 from pcsearch.readers.notation.timing import DEFAULT_TEMPO
 from pcsearch.readers.reading import Reading
 
-_PLAIN = r"[^\s,;|\[\]\"“”\u200b\ufeff\x1a\-‐‑–—]"
-_WORD = re.compile(rf"\[|\](?::{_PLAIN}*)?|(?:{_PLAIN}++|-(?=1(?!\d))|(?<=:)-)++")
-_SPELLED = re.compile(r"(?i)\b([a-g])[-\s]?(flat|sharp|natural)")
-_SIGNS = {"flat": "b", "sharp": "#", "natural": ""}
+#: Quotation marks, and the mark that DOS ends a file with.
+_SPACES = str.maketrans('"“”\x1a', "    ")
+#: A note or a near miss, such as H or C#44; or notes run together, but not a word such as Cage.
+_NEAR = re.compile(
+    r"(?:(?i:[a-h][#♯♭♮bx𝄪𝄫]{0,2}-?\d*|r|rest|\[|\])"
+    r"|(?:[A-G][#♯♭b]{0,2}+\d?)++|(?:[a-g][#♯♭]{0,2}\d?)++)(?::.*)?"
+)
 _COMMENT = re.compile(r"(?:^|\s)(?://|%).*|^\s*#.*|\s#\s.*")
 _FIELD = re.compile(r"(?i)\s*(title|composer|year)\s*:(.*)")
 #: Where names with no octave stay, however long a scale runs on.
 _LOWEST, _MIDDLE, _HIGHEST = 24, 65, 107
-
-#: A name as `name_to_pitch` gives it, or None for a rest or a bracket; and its beats, if given.
-_Word = tuple[tuple[int, bool] | None, float | None]
 
 
 def looks_like_music(path: Path) -> bool:
@@ -71,8 +71,8 @@ def _split(text: str) -> tuple[dict[str, str], list[tuple[int, list[str]]]]:
         if found := _FIELD.match(line):
             header[found[1].lower()] = found[2]
             continue
-        line = unicodedata.normalize("NFC", _COMMENT.sub("", line)).replace("\ufe0f", "")
-        words = _WORD.findall(_SPELLED.sub(lambda m: m[1] + _SIGNS[m[2].lower()], line))
+        line = unicodedata.normalize("NFC", _COMMENT.sub("", line))
+        words = WORD.findall(plain_signs(line.translate(_SPACES)))
         if words and (lines or 2 * _count_notes(words[:100])[0] >= len(words[:100])):
             lines.append((number, words))
         elif words:
@@ -81,24 +81,22 @@ def _split(text: str) -> tuple[dict[str, str], list[tuple[int, list[str]]]]:
 
 
 def _count_notes(words: list[str]) -> tuple[int, int]:
-    """How many words are notes or near misses, such as H or C#44, out of how many."""
-    near = re.compile(r"(?i)([a-h][#♯♭♮bx𝄪𝄫]{0,2}-?\d*|r|rest|\[|\])(:.*)?")
-    return sum(bool(near.fullmatch(word)) for word in words), len(words)
+    """How many words are notes or near misses, out of how many."""
+    return sum(bool(_NEAR.fullmatch(word)) for word in words), len(words)
 
 
 @functools.lru_cache(4096)
-def _read_word(word: str) -> _Word:
-    name, colon, length = word.partition(":")
-    pitch = None if name.lower() in ("r", "rest", "[", "]") else name_to_pitch(name[:20])
-    if not colon:
-        return pitch, None
-    if re.fullmatch(r"\d{1,5}/0*[1-9]\d{0,4}|\d{0,5}\.?\d{1,17}", length):
-        beats = float(Fraction(length))
-    else:
-        beats = unicodedata.numeric(length, 0) if len(length) == 1 else 0
-    if beats <= 0:
-        raise ValueError(f"{length[:20]!r} is not a length in beats, such as 2, 0.5 or 1/3")
-    return pitch, beats
+def _read_word(word: str) -> tuple[Pitches, float | None]:
+    names, beats = read_word(word, letters_to_pitches)
+    if (ANY, False) in names:
+        raise ValueError("A piece needs every note. Write one, or the rest r, in place of ?.")
+    return names, None if math.isnan(beats) else beats
+
+
+def _each_note(word: str) -> list[tuple[tuple[int, bool] | None, float | None]]:
+    """A rest or a bracket has no name. Of notes run together, the last has the length."""
+    names, beats = _read_word(word)
+    return [*((name, None) for name in names[:-1]), (names[-1] if names else None, beats)]
 
 
 def _lines_to_notes(lines: list[tuple[int, list[str]]]) -> Notes:
@@ -106,13 +104,13 @@ def _lines_to_notes(lines: list[tuple[int, list[str]]]) -> Notes:
     chord: list[tuple[int, float | None]] | None = None
     now, before = 0.0, _MIDDLE
     for number, words in lines:
-        for word in words:
-            try:
-                name, beats = _read_word(word)
-                if not name and (word[0] == "]") != bool(chord is not None):
-                    raise ValueError("write a chord as [C E G]")
-            except ValueError as error:
-                raise ReadError(f"Line {number}: {error}.") from None
+        try:
+            events = [(word, *note) for word in words for note in _each_note(word)]
+        except ValueError as error:
+            raise ReadError(f"Line {number}: {str(error).rstrip('.')}.") from None
+        for word, name, beats in events:
+            if not name and (word[0] == "]") != (chord is not None):
+                raise ReadError(f"Line {number}: write a chord as [C E G].")
             if name:
                 before = _place(*name, before, upward=bool(chord))
             if word == "[":

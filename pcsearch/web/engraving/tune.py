@@ -10,8 +10,8 @@ from fractions import Fraction
 import numpy as np
 
 from pcsearch.notes.names import ACCIDENTAL
+from pcsearch.notes.words import read_word
 from pcsearch.query import ANY, Pattern, Query, tokens
-from pcsearch.query.music import read_word
 from pcsearch.query.spelling import spell_letters
 from pcsearch.readers.notation.timing import DEFAULT_TEMPO
 from pcsearch.web.engraving.sheet import Chord, Head, Measure, Sheet
