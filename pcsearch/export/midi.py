@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+import struct
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
 import numpy as np
 
@@ -17,27 +18,40 @@ from pcsearch.notes.standardise import seconds_to_milliseconds
 from pcsearch.results import Piece
 
 _NAME_BYTES = 120
+#: A file counts its tracks in 16 bits, and the first holds the title. Further parts share the last.
+_LAST_PART = 2**16 - 2
 
 
 def notes_to_midi(notes: Notes, title: str = "") -> bytes:
     """A track for each part. At 120 beats a minute, of 500 ticks, a tick is a millisecond."""
-    import symusic
+    parts = np.zeros(len(notes)) if notes.part is None else np.minimum(notes.part, _LAST_PART)
+    name = one_line(title).encode()
+    heading = b"\0\xff\3" + _quantities(np.array([len(name)]), np.empty((1, 0))) + name
+    tracks = [heading + b"\0\xff\x51\3" + (500_000).to_bytes(3)]
+    tracks += [_notes_to_track(notes[parts == part]) for part in np.unique(parts)]
+    chunks = (b"MTrk" + (len(t) + 4).to_bytes(4) + t + b"\0\xff\x2f\0" for t in tracks)
+    return struct.pack(">4sIHHH", b"MThd", 6, 1, len(tracks), 500) + b"".join(chunks)
 
-    score: Any = symusic.Score(500)
-    score.tempos.append(symusic.Tempo(0, 120))
-    parts = np.zeros(len(notes)) if notes.part is None else notes.part
-    for part in np.unique(parts):
-        some = notes[parts == part]
-        track: Any = symusic.Track(one_line(title))
-        track.notes = symusic.Note.from_numpy(
-            seconds_to_milliseconds(some.onset).astype(np.int32),
-            np.maximum(seconds_to_milliseconds(some.duration), 1).astype(np.int32),
-            some.pitch.astype(np.int8),
-            np.maximum(some.velocity, 1).astype(np.int8),  # in MIDI, 0 ends a note
-        )
-        track.sort()
-        score.tracks.append(track)
-    return score.dumps_midi()
+
+def _notes_to_track(notes: Notes) -> bytes:
+    start = seconds_to_milliseconds(notes.onset)
+    end = start + np.maximum(seconds_to_milliseconds(notes.duration), 1)
+    # Ends come first, so that a key is released before it is struck again on the same tick.
+    ticks = np.concatenate([end, start])
+    status = np.repeat([0x80, 0x90], len(notes))
+    velocity = np.maximum(notes.velocity, 1)  # in MIDI, 0 ends a note
+    messages = np.column_stack([status, np.tile(notes.pitch, 2), np.tile(velocity, 2)])
+    order = np.argsort(ticks, kind="stable")
+    return _quantities(np.diff(ticks[order], prepend=0), messages[order])
+
+
+def _quantities(numbers: np.ndarray, following: np.ndarray) -> bytes:
+    """Each number in MIDI's one to four groups of seven bits, and then its row of `following`."""
+    groups = numbers[:, None] >> np.array([21, 14, 7, 0])
+    cells = np.hstack([groups & 127 | np.array([128, 128, 128, 0]), following]).astype(np.uint8)
+    kept = np.ones(cells.shape, bool)
+    kept[:, :3] = groups[:, :3] > 0
+    return cells[kept].tobytes()
 
 
 def piece_to_name(piece: Piece) -> str:
