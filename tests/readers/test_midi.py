@@ -1,6 +1,8 @@
 import io
 import random
 import struct
+import subprocess
+import sys
 
 import mido
 import numpy as np
@@ -78,6 +80,18 @@ def test_drums_follow_banks_and_gs_messages():
         ([meta(3, b"Dulcimer") + TWO, TWO], "Étude"),
         ([meta(3, b"Tr\xe4umerei\0"), TWO], "Träumerei"),
         ([meta(3, "荒城の月".encode()), TWO], "荒城の月"),
+        *(
+            ([meta(3, title.encode(encoding)), TWO], "Étude")
+            for title, encoding in [
+                ("荒城の月", "shift_jis"),
+                ("Final Fantasy 月", "shift_jis"),
+                ("さくら", "iso2022_jp"),
+                ("茉莉花", "gbk"),
+                ("아리랑", "euc_kr"),
+                ("Калинка (piano version)", "cp1251"),
+            ]
+        ),
+        ([meta(3, "Canção à Grüße".encode("cp1252")), TWO], "Canção à Grüße"),
         ([meta(3, b"Soft Karaoke"), meta(1, b"@TGreensleeves"), TWO], "Greensleeves"),
     ],
 )
@@ -105,6 +119,12 @@ def test_a_long_file_agrees_with_mido(monkeypatch, interpreted):
     times = np.cumsum([message.time for message in messages])
     expected = [(m.note, t) for m, t in zip(messages, times, strict=True) if m.type == "note_on"]
     assert np.abs(np.array(heard(data.getvalue()))[:, :2] - expected).max() < 0.000501
+
+
+def test_one_long_file_is_read_without_numba(tmp_path):
+    (tmp_path / "a.mid").write_bytes(midi(*[TWO * 4000] * 10))
+    code = "import sys, pcsearch.readers as r; r.read(sys.argv[1]); print('numba' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code, tmp_path / "a.mid"])[:5] == b"False"
 
 
 def test_every_cut_of_a_file_keeps_its_whole_notes():

@@ -25,7 +25,7 @@ from pcsearch.readers.midi.events import (
     SYSEX,
     TICK,
     VALUE,
-    track_to_events,
+    tracks_to_events,
 )
 from pcsearch.readers.midi.titles import tracks_to_header
 from pcsearch.readers.reading import Reading
@@ -48,7 +48,7 @@ def bytes_to_readings(data: bytes) -> list[Reading]:
     form, _, division = struct.unpack_from(">HHH", data, start + 8)
     if not (division & 255 if division >> 15 else division):
         raise ReadError("This is not a valid MIDI file: its header gives no ticks a beat.")
-    tracks = [track_to_events(data, *span) for span in _track_spans(data, start + 14)]
+    tracks = tracks_to_events(data, _track_spans(data, start + 14))
     if not tracks:
         raise ReadError("This is not a valid MIDI file: it has no tracks.")
     if sum(np.count_nonzero(track[:, KIND] < 16) for track in tracks) > limits.PIECE_NOTES:

@@ -13,18 +13,23 @@ TICK, KIND, VALUE, FIRST, SECOND = range(5)
 #: A KIND is a note's channel, BANK + channel (the bank is VALUE), SYSEX, or META + type.
 BANK, SYSEX, META = 16, 32, 256
 
-#: Loading numba costs more than interpreting a few files, so a process starts without it.
-_INTERPRETED_BYTES = 400_000
+#: Loading numba costs more than interpreting a file, even an hour of piano. So it is loaded only
+#: once a process has read so many bytes of earlier files, or for a file of the second size.
+_INTERPRETED_BYTES, _HUGE_BYTES = 2**20, 2**21
 _bytes_scanned = 0
 
 
-def track_to_events(data: bytes, start: int, end: int) -> np.ndarray:
-    """The rows for `data[start:end]`, in the order of the file. A cut event ends the track."""
+def tracks_to_events(data: bytes, spans: list[tuple[int, int]]) -> list[np.ndarray]:
+    """For each span of a file, its rows in the order of the file. A cut event ends its track."""
     global _bytes_scanned
-    _bytes_scanned += end - start
-    scan = _scan if _bytes_scanned < _INTERPRETED_BYTES else _compiled()
-    rows = np.empty(((end - start) // 3 + 1, 5), np.int64)  # no row takes under three bytes
-    return rows[: scan(data, start, end, rows)]
+    interpret = _bytes_scanned < _INTERPRETED_BYTES and len(data) < _HUGE_BYTES
+    _bytes_scanned += len(data)
+    scan = _scan if interpret else _compiled()
+    tracks = []
+    for start, end in spans:
+        rows = np.empty(((end - start) // 3 + 1, 5), np.int64)  # no row takes under three bytes
+        tracks.append(rows[: scan(data, start, end, rows)])
+    return tracks
 
 
 @functools.cache
