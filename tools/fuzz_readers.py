@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import faulthandler
+import functools
 import io
 import json
 import random
@@ -21,9 +22,13 @@ import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+import av
+import numpy as np
+
 from pcsearch import readers
 from pcsearch.errors import ReadError
-from pcsearch.readers import abc, pae
+from pcsearch.readers import abc, audio, pae
+from pcsearch.readers.audio.decoding import decode
 from pcsearch.readers.catalogue import read_catalogue
 
 SAMPLES = Path(__file__).parent.parent / "tests" / "readers" / "samples"
@@ -37,6 +42,11 @@ WORDS = (
     b'*>[A] *>A1 = q % _ ^ qq r i f ! ;0) =0 $ @ " , ; : \t \n \r \0 \xff\x2f\0 \xf0 MTrk MThd '
     b'<chord/> <grace/> <mRpt/> <sound\tdacapo="yes"/> \tcopyof="#a" \txml:id="a"'
 ).split(b" ")
+#: A codec for each container.
+SOUNDS = {"wav": "pcm_s16le", "aiff": "pcm_s16be", "caf": "pcm_s16le", "flac": "flac"}
+SOUNDS |= {"mp3": "libmp3lame", "ogg": "libopus", "mp4": "aac", "mov": "alac", "adts": "aac"}
+SOUNDS |= {"matroska": "flac", "webm": "libopus", "asf": "wmav2", "wv": "wavpack"}
+SOUNDS |= {"avi": "mp2", "mpeg": "mp2"}
 _TRACKS = (
     b"\0\xff\3\2Hi\0\xff\x51\3\7\xa1\x20\0\xf0\x0a\x41\x10\x42\x12\x40\x11\x15\1\x19\xf7\0\xff\x2f\0",
     b"\0\xb1\0\x78\0\xc2\5\0\x92\x3c\x50\x60\x3c\0\0\x40\x50\x81\0\x82\x40\0\0\x99\x24\x50\0\xff\x2f\0",
@@ -53,6 +63,25 @@ def packed(score: bytes) -> bytes:
     return data.getvalue()
 
 
+def recorded(container: str, codec: str) -> bytes:
+    data = io.BytesIO()
+    with av.open(data, "w", format=container) as file:
+        file.metadata.update(title="Air", date="1731")
+        stream = file.add_stream(codec, 48_000, layout="stereo")
+        stream.bit_rate = 64_000
+        tone = np.tile(0.3 * np.sin(np.arange(9600, dtype=np.float32) / 17), (2, 1))
+        frame = av.AudioFrame.from_ndarray(tone, "fltp", "stereo")
+        frame.sample_rate, frame.pts = 48_000, 0
+        file.mux([*stream.encode(frame), *stream.encode(None)])
+    return data.getvalue()
+
+
+def _listen(path: Path) -> object:
+    """All that touches the file's bytes. The model, which sees only samples, is not needed."""
+    samples = sum(map(len, decode(path, audio.RATE)))
+    return samples, audio.read_tags(path), audio.duration(path), audio.sound_hash(path)
+
+
 def _walk_and_read(path: Path) -> object:
     return readers.is_music(path), readers.read(path)
 
@@ -61,6 +90,7 @@ def _query(parse: Callable[[str], object]) -> Callable[[Path], object]:
     return lambda path: parse(path.read_bytes().decode(errors="replace"))
 
 
+@functools.cache
 def targets() -> dict[str, tuple[str, Callable[[Path], object], list[bytes]]]:
     """For each reader: a suffix, the call, and inputs to start from."""
     sample = {path.suffix: path.read_bytes() for path in SAMPLES.iterdir()}
@@ -75,6 +105,8 @@ def targets() -> dict[str, tuple[str, Callable[[Path], object], list[bytes]]]:
         "pae": (".pae", readers.read, [sample[".pae"], incipit]),
         "names": (".txt", _walk_and_read, [sample[".txt"]]),
         "catalogue": (".csv", read_catalogue, [sample[".csv"]]),
+        # FFmpeg goes by the contents, so one suffix serves for every container.
+        "audio": (".wav", _listen, [recorded(*pair) for pair in SOUNDS.items()]),
         "abc-query": ("", _query(abc.text_to_notes), [b"[K:D] A2 FA|:{g}B>c (3[CE]-DE|1 z:|2 ^f"]),
         "pae-query": ("", _query(pae.text_to_notes), [b"%G-2 $xF @3/4 '4C8DE/(6ABC)!4A^C!f+/i://"]),
     }
@@ -109,7 +141,7 @@ def mutate(data: bytes, chance: random.Random) -> bytes:
 def fuzz(name: str, seconds: float, seed: int, corpus: Path | None, folder: Path) -> int:
     suffix, call, starts = targets()[name]
     if corpus and suffix:
-        starts += [
+        starts = starts + [
             p.read_bytes() for p in sorted(corpus.rglob(f"*{suffix}")) if p.stat().st_size < 8e3
         ]
     chance = random.Random(f"{name} {seed}")

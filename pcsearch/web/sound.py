@@ -96,7 +96,12 @@ def _samples(path: Path, rate: int, offset: int) -> Iterator[bytes]:
     """The stereo samples, from a byte of them on."""
     import av
 
-    from pcsearch.readers.audio.decoding import BLOCK_SAMPLES, _frames, _packets, open_sound
+    from pcsearch.readers.audio.decoding import (
+        BLOCK_SAMPLES,
+        open_sound,
+        packets_to_frames,
+        read_packets,
+    )
 
     with open_sound(path) as (container, stream):
         sought = offset / _FRAME_BYTES / rate - _RUN_UP_SECONDS
@@ -112,7 +117,9 @@ def _samples(path: Path, rate: int, offset: int) -> Iterator[bytes]:
             skip -= round(reached * rate) * _FRAME_BYTES
             yield bytes(max(0, -skip))
         resampler = av.AudioResampler("s16", "stereo", rate, BLOCK_SAMPLES)
-        for frame in itertools.chain(_frames(stream, _packets(container, stream)), [None]):
+        for frame in itertools.chain(
+            packets_to_frames(stream, read_packets(container, stream)), [None]
+        ):
             for block in resampler.resample(frame):
                 data = block.to_ndarray().tobytes()
                 if skip < len(data):

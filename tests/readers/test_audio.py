@@ -271,6 +271,12 @@ def test_a_recording_of_a_singer_with_very_wide_vibrato_is_one_line(model, tmp_p
     assert min(Levenshtein.distance((pitch - key).tolist(), SUNG) for key in (61, 62)) <= 3
 
 
+def test_mains_hum_in_a_long_pause_is_not_a_note(model, tmp_path):
+    hum = 0.012 * np.sin(2 * np.pi * 100 * np.arange(6 * RATE) / RATE)
+    path = save(tmp_path / "a.wav", np.concatenate([0.5 * sing(TUNE, 1), hum]))
+    assert audio.read_query(path).pitch.tolist() == TUNE
+
+
 @pytest.mark.parametrize("chords", [CHORDS, [[60, 64, 67]] * 3, [[48, 64], [55, 71], [53, 69]]])
 def test_a_polyphonic_query_is_read_like_a_recording(model, tmp_path, chords):
     path = save(tmp_path / "a.wav", play(chords))

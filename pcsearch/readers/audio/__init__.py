@@ -16,7 +16,7 @@ from pcsearch.readers.audio.decoding import decode, duration, sound_hash
 from pcsearch.readers.audio.model import ModelError, model_path
 from pcsearch.readers.audio.picking import candidates_to_notes
 from pcsearch.readers.audio.tags import read_tags
-from pcsearch.readers.audio.tracking import track_pitch
+from pcsearch.readers.audio.tracking import track_pitch, without_hum
 from pcsearch.readers.audio.tuning import estimate_tuning, tuned_rate
 from pcsearch.readers.audio.voice import is_one_voice, is_passagework, track_to_notes, wavers
 from pcsearch.readers.reading import Reading
@@ -40,13 +40,14 @@ def read(
 
 def read_query(path: Path, *, threads: int = 1) -> Notes:
     """The notes of a clip. One voice, sung, hummed or whistled, comes out as a single line."""
-    return _require_notes(_as_sung(path, _transcribe(path, None, threads)))
+    return _require_notes(_as_sung(path, _transcribe(path, None, threads), query=True))
 
 
-def _as_sung(path: Path, reading: Reading) -> Notes:
+def _as_sung(path: Path, reading: Reading, *, query: bool = False) -> Notes:
     """The line that is sung, if the recording is of one voice, and else the reading's notes."""
     if reading.source["seconds"] <= SUNG_SECONDS:
         track = track_pitch(decode(path, RATE))
+        track = without_hum(track) if query else track
         if is_one_voice(track, reading.notes, reading.source["tuning"]):
             line = track_to_notes(track)
             if not is_passagework(line, reading.notes):

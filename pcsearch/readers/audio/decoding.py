@@ -82,7 +82,7 @@ def sound_hash(path: Path) -> str:
     """A hash of the sound's packets, which editing the tags or the cover leaves as it is."""
     with open_sound(path) as (container, stream):
         digest = xxhash.xxh3_128(f"{stream.codec_context.name} {stream.rate}".encode())
-        for packet in _packets(container, stream):
+        for packet in read_packets(container, stream):
             digest.update(bytes(packet))
         return digest.hexdigest()
 
@@ -95,13 +95,14 @@ def decode(path: Path, rate: int, *, skim: bool = False) -> Iterator[np.ndarray]
     import av
 
     with open_sound(path) as (container, stream):
-        packets = _packets(container, stream)
+        packets = read_packets(container, stream)
         if skim:
             packets = (p for n, p in enumerate(packets) if n < 1024 or n // 64 % 8 == 0)
         count = 0
         # Files that were joined end to end can change their rate or channels midway.
         for (*_, own_rate), frames in itertools.groupby(
-            _frames(stream, packets), lambda f: (f.format.name, f.layout.name, f.sample_rate)
+            packets_to_frames(stream, packets),
+            lambda f: (f.format.name, f.layout.name, f.sample_rate),
         ):
             if own_rate < LOWEST_RATE:
                 raise ReadError(f"The file is not valid audio: its sample rate is {own_rate} Hz.")
@@ -115,7 +116,7 @@ def decode(path: Path, rate: int, *, skim: bool = False) -> Iterator[np.ndarray]
             raise ReadError("The file is not valid audio: none of its sound can be decoded.")
 
 
-def _packets(container: InputContainer, stream: AudioStream) -> Iterator[Packet]:
+def read_packets(container: InputContainer, stream: AudioStream) -> Iterator[Packet]:
     """As in a player, a file that is cut short ends where its sound does."""
     import av
 
@@ -123,7 +124,7 @@ def _packets(container: InputContainer, stream: AudioStream) -> Iterator[Packet]
         yield from (packet for packet in container.demux(stream) if packet.size)
 
 
-def _frames(stream: AudioStream, packets: Iterable[Packet]) -> Iterator[AudioFrame]:
+def packets_to_frames(stream: AudioStream, packets: Iterable[Packet]) -> Iterator[AudioFrame]:
     """As in a player, a damaged packet is passed over."""
     import av
 

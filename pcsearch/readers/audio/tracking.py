@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -16,6 +16,8 @@ FRAME_SECONDS = FRAME_SAMPLES / RATE
 SHORTEST_PERIOD, LONGEST_PERIOD = 7, 368  # samples: 3,150 to 60 Hz
 SPAN = 1024
 VOICED_NOISE = 0.3
+#: Two seconds, and C3, which is just above twice the frequency of the mains.
+HUM_FRAMES, HUM_PITCH = 172, 48
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,20 @@ class Track:
     @property
     def voiced(self) -> np.ndarray:
         return (self.noise < VOICED_NOISE) & (self.loudness > 0.06)
+
+
+def without_hum(track: Track) -> Track:
+    """Mains hum is periodic too, so in a long pause it passes for a low note, and even for the
+    clip's usual level. Unlike a voice it is low, faint and even for seconds on end."""
+    if len(track.level) < HUM_FRAMES:
+        return track
+    # The level that the loudest half second reaches, which a click does not.
+    loud = np.sort(track.level)[-HUM_FRAMES // 4]
+    low = (track.pitch < HUM_PITCH) | (track.noise >= VOICED_NOISE)
+    levels = sliding_window_view(np.where(low, track.level, np.inf), HUM_FRAMES)
+    even = levels.max(axis=1) < np.minimum(0.25 * loud, 1.5 * levels.min(axis=1))
+    hum = np.convolve(even, np.ones(HUM_FRAMES)) > 0
+    return replace(track, noise=np.where(hum, 1, track.noise), level=np.where(hum, 0, track.level))
 
 
 def track_pitch(blocks: Iterable[np.ndarray]) -> Track:
