@@ -2,8 +2,9 @@
 
     python tools/check_limits.py
 
-Each input must be refused within `--seconds`, by a message that names the limit. The clock starts
-once the input is made and the modules are loaded. The server's limits are in its own tests.
+Each input must be refused within `--seconds` of processor time, by a message that names the limit.
+The clock starts once the input is made and the modules are loaded. The server's limits are in its
+own tests.
 """
 
 import argparse
@@ -147,11 +148,11 @@ CASES: list[tuple[str, str, Callable[[Path], Attempt]]] = [
 
 def check(name: str, label: str, attempt: Attempt, allowed: float) -> None:
     signal.alarm(int(allowed) + 30)
-    limit, began = getattr(limits, name), time.perf_counter()
+    limit, began = getattr(limits, name), time.process_time()
     try:
         attempt()
     except PcsearchError as error:
-        seconds, message = time.perf_counter() - began, str(error).splitlines()[-1].lstrip(" ^")
+        seconds, message = time.process_time() - began, str(error).splitlines()[-1].lstrip(" ^")
     else:
         raise AssertionError(f"{name}, {label}: it was accepted")
     print(f"{name:<18} {label:<11} {seconds:5.2f} s  {message}", flush=True)

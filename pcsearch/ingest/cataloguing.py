@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 import re
 from collections import defaultdict
@@ -10,15 +9,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.ingest.followed import own_metadata, with_catalogue
 from pcsearch.ingest.naming import Endings, name_to_parts
 from pcsearch.ingest.paths import PathLike, ancestors_in, canonical
 from pcsearch.ingest.report import Report
 from pcsearch.notes.display import counted
-from pcsearch.readers.catalogue import Row, _find_headings, read_catalogue
-from pcsearch.readers.files import read_text
+from pcsearch.readers.catalogue import Row, read_catalogue
 from pcsearch.results import Piece
 from pcsearch.store import Store
 
@@ -40,11 +37,10 @@ class Catalogue:
 def load(path: PathLike) -> Catalogue:
     file = Path(canonical(path))
     try:
-        rows = read_catalogue(file)
-        lines = io.StringIO(read_text(file, limits.CATALOGUE_BYTES), newline=None).readlines()
+        names, rows = read_catalogue(file)
     except ReadError as error:
         raise ReadError(f"{os.fsdecode(path)}: {error}") from None
-    columns = frozenset(_RENAMED.get(name, name) for name in _find_headings(lines)[2])
+    columns = frozenset(_RENAMED.get(name, name) for name in names)
     return Catalogue(str(file.parent), columns, rows)
 
 

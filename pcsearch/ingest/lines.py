@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
@@ -22,6 +22,7 @@ _SOURCE_TYPES: dict[str, type] = {"catalogue": dict, "overridden": dict} | dict.
     ("hash", "sound_hash", "notes_hash", "stamp", "transcription"), str
 )
 _GREATEST_ID = 2**31
+_BLOCK = 2**20
 
 
 def piece_to_line(piece: Piece, notes: Notes) -> dict[str, Any]:
@@ -92,10 +93,8 @@ def _read(path: str, report: Report, progress: Progress) -> Iterator[tuple[Piece
     size, number, faults = check_file(Path(path)), 0, 0
     try:
         with open(path, "rb") as file:
-            while line := file.readline(limits.LINE_BYTES):
+            while line := _read_line(file, number + 1):
                 number += 1
-                if len(line) == limits.LINE_BYTES:
-                    raise ReadError(f"Line {number} is past the limit of {len(line) >> 20} MiB.")
                 try:
                     if line.strip():
                         yield line_to_piece(line)
@@ -107,6 +106,22 @@ def _read(path: str, report: Report, progress: Progress) -> Iterator[tuple[Piece
                     progress(file.tell(), size, path)
     except OSError as error:
         raise ReadError(f"The file cannot be opened: {error.strerror}.") from None
+
+
+def _read_line(file: BinaryIO, number: int) -> bytes:
+    """A long line is measured before it is held in memory."""
+    start = file.tell()
+    line = file.readline(min(_BLOCK, limits.LINE_BYTES))
+    if line.endswith(b"\n"):
+        return line
+    length, ended = len(line), b""
+    while not ended and length < limits.LINE_BYTES and (block := file.read(_BLOCK)):
+        before, ended, _ = block.partition(b"\n")
+        length += len(before)
+    if length >= limits.LINE_BYTES:
+        raise ReadError(f"Line {number} is past the limit of {limits.LINE_BYTES >> 20} MiB.")
+    file.seek(start)
+    return file.readline()
 
 
 def _commit(

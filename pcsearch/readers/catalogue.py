@@ -32,8 +32,8 @@ class Row:
     fields: dict[str, Any]
 
 
-def read_catalogue(path: Path) -> list[Row]:
-    """Every row that names a file, or a `ReadError` that names the line at fault."""
+def read_catalogue(path: Path) -> tuple[list[str], list[Row]]:
+    """The columns' names and every row that names a file. A `ReadError` names the line at fault."""
     text = read_text(Path(path), limits.CATALOGUE_BYTES)
     if text.startswith(("PK\x03\x04", "ÐÏ\x11à")):
         raise ReadError("This is a spreadsheet, not a CSV file. Save it as CSV.")
@@ -55,7 +55,7 @@ def read_catalogue(path: Path) -> list[Row]:
         raise ReadError(f"Line {line} of the catalogue is not valid CSV: {error}.") from None
     if not rows:
         raise ReadError("The catalogue has headings, but no row that names a file.")
-    return rows
+    return names, rows
 
 
 def _heading_to_name(heading: str) -> str:

@@ -9,7 +9,7 @@ FIELDS = {"composer": "Fauré, G.", "year": 1887, "opus_no": "50"}
 def rows(tmp_path, text, encoding="utf-8"):
     path = tmp_path / "catalogue.csv"
     path.write_bytes(text.encode(encoding))
-    return read_catalogue(path)
+    return read_catalogue(path)[1]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
