@@ -130,6 +130,7 @@ def test_words_are_not_played_and_double_spacing_loses_nothing():
         ("F# G", "is a sharp"),
         ("K:D A2 FA", "in brackets"),
         ("[K:Q] A", "not a key"),
+        ("[K:Es] A", "Es is Eb"),
         ("A/0", "not a length"),
         ("C,,,,,,", "pitch is -12"),
         ("P:((A99)99)99\nK:C\nP:A\nC|", "limit of 200,000 bars"),

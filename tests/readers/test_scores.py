@@ -126,6 +126,7 @@ def test_plaine_and_easie_files_and_errors(tmp_path):
         ("chords", "[C G] [C E]:2 r C-1", [60, 67, 60, 64, 0]),
         ("notes", "Minuet in G\n# by ear\nD5:½ G4 // twice", [74, 67]),
         ("abc", "X:1\nK:D\nFA", [66, 69]),
+        ("together", "Cage\nCDE F#G:2 [CEG] EbD", [60, 62, 64, 66, 67, 72, 76, 79, 75, 74]),
     ],
 )
 def test_note_names(tmp_path, name, text, pitches):
@@ -140,7 +141,34 @@ def test_note_names_keep_time_and_name_a_slip(tmp_path):
     assert reading.notes.onset.tolist() == [0, 0.25, 0.5, 1, 1.5, 1.5, 1.5, 3, 3.5, 4, 4.5]
     path = tmp_path / "a.txt"
     path.write_text("C H H\nC D E")
-    with pytest.raises(ReadError, match="Line 1: 'H' is not a note"):
+    with pytest.raises(ReadError, match='Line 1: "H" is not a note'):
         read(path)
     path.write_text("C E G# " * 100)
     assert read(path)[0].notes.pitch.max() <= 107
+
+
+def mei(tmp_path, section):
+    meter = '<scoreDef meter.count="4" meter.unit="4"/>'
+    path = tmp_path / "a.mei"
+    path.write_text(f"<mei><music><mdiv><score>{meter}{section}</score></mdiv></music></mei>")
+    return read(path)[0].notes
+
+
+def measure(letters, more=""):
+    notes = "".join(f'<note pname="{letter}" oct="4" dur="4"/>' for letter in letters)
+    return f'<measure><staff n="1"><layer>{notes}</layer></staff>{more}</measure>'
+
+
+@pytest.mark.parametrize(
+    ("order", "pitches"), [("#a #b #a", [60, 62, 60, 64]), ("#a #lost", [60, 62, 64])]
+)
+def test_mei_follows_an_expansion(tmp_path, order, pitches):
+    a, b = (f'<section xml:id="{n}">{measure(note)}</section>' for n, note in ("ac", "bd"))
+    section = f'<section><expansion plist="{order}"/>{a}{b}</section>{measure("e")}'
+    assert mei(tmp_path, section).pitch.tolist() == pitches
+
+
+def test_mei_times_an_upbeat_beside_a_bar_rest_and_a_tempo_inside_a_bar(tmp_path):
+    upbeat = measure("c", '<staff n="2"><layer><mRest/></layer></staff>')
+    notes = mei(tmp_path, upbeat + measure("defg", '<tempo tstamp="3" midi.bpm="60"/>'))
+    assert notes.onset.tolist() == [0, 0.5, 1, 1.5, 2.5]

@@ -28,6 +28,8 @@ _LIGATURES |= {"/O": "Ø", "/o": "ø", "%": "%", "&": "&", "\\": "\\"}
 def text_to_key(text: str, current: dict[str, int]) -> dict[str, int]:
     """The signature of `K:`. One that only changes the clef keeps the `current` signature."""
     key = current
+    if re.match(r"(?:H|[A-H]is|[B-G]es|[AE]s)\b", text):
+        raise ReadError(f"K:{text[:20]} is not a key. In German spelling, H is B and Es is Eb.")
     if text.startswith(("Hp", "HP")):
         key = fifths_to_key(2)
     elif text.lower().startswith("none"):

@@ -50,9 +50,12 @@ class _Score:
     staves: dict[str, _Staff] = field(default_factory=dict)
     fifths: int = 0
     bar_length: float = 4
+    beat_length: float = 1
     tempo: float = 0
     opens_next: bool = False
     count: int = 0
+    #: Where the bars of each section and ending lie.
+    spans: dict[Element, slice] = field(default_factory=dict)
 
     def staff(self, element: Element) -> _Staff:
         return self.staves.setdefault(element.get("n", "1"), _Staff(len(self.staves)))
@@ -69,12 +72,12 @@ def tree_to_readings(root: Element) -> list[Reading]:
     score = _Score(Links.of(music))
     played: list[Bar] = []
     for movement in music.iterfind(".//mdiv/score"):
-        score.bars = []
+        score.bars, score.spans = [], {}
         _read_section(score, movement, frozenset())
         codas = [bar for bar in score.bars if "coda" in bar.signs]
         if len(codas) == 2:
             codas[0].signs |= {"tocoda"}
-        played += unfold(score.bars)
+        played += _expand(score, movement)
         check_bars(len(played))
     return [to_reading(bars_to_notes(played), "mei", _header(root))]
 
@@ -89,8 +92,29 @@ def _read_section(score: _Score, section: Element, ending: frozenset[int]) -> No
     elif section.tag != "score" or not score.bars:
         if section.tag == "ending":
             ending = digits_to_ending(section.get("n") or section.get("label", ""))
+        start = len(score.bars)
         for child in children(section):
             _read_section(score, child, ending)
+        score.spans[section] = slice(start, len(score.bars))
+
+
+def _expand(score: _Score, movement: Element) -> list[Bar]:
+    """The bars as played: by a section's first `<expansion>`, and elsewhere by the repeat signs."""
+    played: list[Bar] = []
+    done = 0
+    for section in movement.iterfind(".//*[expansion]"):
+        names = section.findall("expansion")[0].get("plist", "").split()
+        listed = [score.links.by_id.get(name.lstrip("#")) for name in names]
+        order = [score.spans[element] for element in listed if element in score.spans]
+        if not order or len(order) < len(names):
+            continue
+        start, stop = min(span.start for span in order), max(span.stop for span in order)
+        if start >= done:
+            check_bars(len(played) + sum(span.stop - span.start for span in order))
+            played += unfold(score.bars[done:start])
+            played += [bar for span in order for bar in score.bars[span]]
+            done = stop
+    return played + unfold(score.bars[done:])
 
 
 def _read_definition(score: _Score, definition: Element) -> None:
@@ -111,7 +135,7 @@ def _read_definition(score: _Score, definition: Element) -> None:
             staff.fifths = None
     beats = sum(map(int, re.findall(r"\d{1,4}", values.get("meter.count", ""))))
     if beats and (unit := to_number(values.get("meter.unit"))) >= 1:
-        score.bar_length = 4 * beats / unit
+        score.bar_length, score.beat_length = 4 * beats / unit, 4 / unit
     score.tempo = to_number(values.get("midi.bpm"), score.tempo)
 
 
@@ -126,11 +150,14 @@ def _read_measure(score: _Score, measure: Element, ending: frozenset[int]) -> No
     bar.tempos, score.tempo = [(0, score.tempo)], 0
     for mark in measure.iterfind("tempo"):
         beat = value_to_length(mark.get("mm.unit", "4")) * (1.5 if mark.get("mm.dots") else 1)
-        bar.tempos.append((0, to_number(mark.get("midi.bpm")) or to_number(mark.get("mm")) * beat))
+        tempo = to_number(mark.get("midi.bpm")) or to_number(mark.get("mm")) * beat
+        bar.tempos.append((max(0, to_number(mark.get("tstamp")) - 1) * score.beat_length, tempo))
     marks = (mark.get("func", "") for mark in measure.iterfind("repeatMark"))
     bar.signs = frozenset(_SIGNS[mark] for mark in marks if mark in _SIGNS)
     for element in _find(score.links.original(measure, 0), "staff"):
         staff = score.staff(element)
+        for clef in element.iterfind(".//clef[@shape]"):
+            staff.drums = clef.get("shape") == "perc"
         layers = []
         for source in _find(score.links.original(element, 0), "layer"):
             layers.append(Layer(score.links, score.bar_length))

@@ -92,7 +92,7 @@ class Layer:
         element = self.links.original(element, depth)
         if element.tag in ("note", "chord", "rest", "space"):
             self._read_event(element, scale, grace)
-        elif element.tag in ("mRest", "multiRest"):
+        elif element.tag == "multiRest":  # an <mRest> lasts as long as the other staves' bar
             self.now += self.bar_length * max(1, to_number(element.get("num"), 1))
         elif element.tag == "mRpt":
             self.repeats_bar = True
