@@ -21,15 +21,18 @@ from pcsearch.errors import (
 )
 
 if TYPE_CHECKING:
+    from pcsearch.cluster import ClusterError
     from pcsearch.duplicates import Group
     from pcsearch.index import Index
     from pcsearch.ingest import Report
     from pcsearch.notes import Notes
     from pcsearch.remote.client import connect
     from pcsearch.results import Hit, Occurrence, Piece, Results
+    from pcsearch.shards import Shards
 
 __all__ = [
     "CancelledError",
+    "ClusterError",
     "Group",
     "Hit",
     "Index",
@@ -42,6 +45,7 @@ __all__ = [
     "ReadError",
     "Report",
     "Results",
+    "Shards",
     "StoreDamagedError",
     "StoreError",
     "StoreFullError",
@@ -52,6 +56,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "ClusterError": "cluster",
     "Group": "duplicates",
     "Hit": "results",
     "Index": "index",
@@ -60,6 +65,7 @@ _MODULES = {
     "Piece": "results",
     "Report": "ingest",
     "Results": "results",
+    "Shards": "shards",
     "connect": "remote.client",
 }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -9,10 +10,12 @@ from typing import Any
 import numpy as np
 
 from pcsearch import ingest
+from pcsearch.cluster import Scheduler, reading_on
 from pcsearch.duplicates import Group, duplicates
 from pcsearch.errors import ReadError
 from pcsearch.identify import identify
 from pcsearch.ingest import Progress, Report
+from pcsearch.ingest.merging import merge
 from pcsearch.ingest.paths import PathLike
 from pcsearch.notes import Notes, notes_to_pitch_classes
 from pcsearch.query import Query
@@ -148,16 +151,23 @@ class Index:
         catalogue: PathLike | None = None,
         transcriptions: PathLike | None = None,
         progress: Progress = None,
+        scheduler: Scheduler = None,
     ) -> Report:
         """Add files, folders and JSON Lines exports. A file that fails does not stop the others.
 
         `catalogue` is a CSV file of metadata. `transcriptions` is a folder of MIDI files, which
         stand in for transcribing the recordings of the same names. `progress(done, total, path)`
-        is called on the caller's thread. If it raises, what has been read is kept.
+        is called on the caller's thread. If it raises, what has been read is kept. With the
+        address of a Dask `scheduler`, or a Dask client, its workers read the files.
         """
-        return ingest.add(
-            self.store, paths, catalogue=catalogue, transcriptions=transcriptions, progress=progress
-        )
+        with reading_on(scheduler):
+            return ingest.add(
+                self.store,
+                paths,
+                catalogue=catalogue,
+                transcriptions=transcriptions,
+                progress=progress,
+            )
 
     def add_notes(
         self, notes: Notes, *, title: str, metadata: Mapping[str, Any] | None = None
@@ -166,13 +176,27 @@ class Index:
         return ingest.add_notes(self.store, notes, title=title, metadata=metadata)
 
     def sync(
-        self, *, moved: Mapping[Any, PathLike] | None = None, progress: Progress = None
+        self,
+        *,
+        moved: Mapping[Any, PathLike] | None = None,
+        progress: Progress = None,
+        scheduler: Scheduler = None,
     ) -> Report:
         """Follow what was added: new, changed, moved and deleted files.
 
         `moved` maps old folders to new. Pieces whose drive cannot be reached are kept.
         """
-        return ingest.sync(self.store, moved=moved, progress=progress)
+        with reading_on(scheduler):
+            return ingest.sync(self.store, moved=moved, progress=progress)
+
+    def merge(self, *stores: PathLike, progress: Progress = None) -> Report:
+        """Copy in the pieces and followed folders of other stores, which are left as they are.
+
+        No file is read or transcribed, and merging again changes nothing.
+        """
+        with contextlib.ExitStack() as stack:
+            others = [stack.enter_context(contextlib.closing(Store(path))) for path in stores]
+            return merge(self.store, others, progress)
 
     def remove(self, *ids_or_paths: int | PathLike) -> list[Piece]:
         """Remove pieces by id, file or folder: all of them, or none if one is not found.

@@ -20,6 +20,7 @@ COMMANDS = {
     "add": ("add:add", "Add files and folders to the store."),
     "sync": ("add:sync", "Bring the store up to date with its folders."),
     "remove": ("pieces:remove", "Take pieces out of the store."),
+    "merge": ("merge:merge", "Copy the pieces of other stores into the store."),
     "list": ("pieces:list_pieces", "List the pieces."),
     "info": ("pieces:info", "Describe the store, or one piece."),
     "search": ("search:search", "Search once."),

@@ -10,6 +10,7 @@ import typer
 from pcsearch.cli.common import (
     SOME_FILES_FAILED,
     JsonOption,
+    SchedulerOption,
     StoreOption,
     existing,
     open_index,
@@ -34,6 +35,7 @@ def add(
         typer.Option(metavar="DIR", help="MIDI files to use in place of transcribing recordings."),
     ] = None,
     store: StoreOption = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Add recordings, MIDI files and scores to the store, which is made if there is none.
@@ -45,9 +47,13 @@ def add(
     with open_index(store, create=True) as index:
         with progress_bar("Adding") as progress:
             report = index.add(
-                *paths, catalogue=metadata, transcriptions=transcriptions, progress=progress
+                *paths,
+                catalogue=metadata,
+                transcriptions=transcriptions,
+                progress=progress,
+                scheduler=scheduler,
             )
-        _finish(index, report, as_json)
+        finish(index, report, as_json)
 
 
 def sync(
@@ -56,16 +62,19 @@ def sync(
         typer.Option(metavar="OLD NEW", help="A folder that was at OLD is now at NEW."),
     ] = None,
     store: StoreOption = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Follow the files that are new, changed, moved or deleted in the folders that were added."""
     with open_index(store) as index:
         with progress_bar("Syncing") as progress:
-            report = index.sync(moved=dict([moved]) if moved else None, progress=progress)
-        _finish(index, report, as_json)
+            report = index.sync(
+                moved=dict([moved]) if moved else None, progress=progress, scheduler=scheduler
+            )
+        finish(index, report, as_json)
 
 
-def _finish(index: Index, report: Report, as_json: bool) -> None:
+def finish(index: Index, report: Report, as_json: bool) -> None:
     if as_json:
         print_problems(report)
         print_json(report.to_json())

@@ -27,8 +27,10 @@ if TYPE_CHECKING:
 
 __all__ = [
     "JsonOption",
+    "SchedulerOption",
     "ServerOption",
     "StoreOption",
+    "StoresOption",
     "open_index",
     "open_reader",
     "print_json",
@@ -50,6 +52,19 @@ StoreOption = Annotated[
         metavar="DIR",
         help="The store. Default: $PCSEARCH_STORE, else one in your data folder.",
     ),
+]
+StoresOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--store",
+        metavar="DIR",
+        help="The store; repeat it to use several as one. Default: $PCSEARCH_STORE, else one in "
+        "your data folder.",
+    ),
+]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Work on the workers of a Dask scheduler."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 ServerOption = Annotated[
@@ -83,23 +98,41 @@ def open_index(store: Path | None, *, create: bool = False) -> Index:
     return pcsearch.Index(store_path(store), create=create)
 
 
-def open_reader(store: Path | None, server: str | None) -> Index:
-    """A store or a server. Only the reading half of `Index` may be used."""
-    if server is None:
-        return open_index(store)
-    if store is not None:
-        raise typer.BadParameter("Give --store or --server, not both.")
-    return cast("Index", pcsearch.connect(server))
+def open_reader(
+    stores: Sequence[Path] | None, server: str | None = None, scheduler: str | None = None
+) -> Index:
+    """A store, several, or a server. Only the reading half of `Index` may be used."""
+    if server is not None:
+        if stores or scheduler is not None:
+            other = "--store" if stores else "--scheduler"
+            raise typer.BadParameter(f"Give {other} or --server, not both.")
+        return cast("Index", pcsearch.connect(server))
+    paths = expanded(stores or ())
+    if len(paths) <= 1 and scheduler is None:
+        return open_index(paths[0] if paths else None)
+    return cast("Index", pcsearch.Shards(paths or [store_path(None)], scheduler=scheduler))
+
+
+def stores_name(stores: Sequence[Path] | None) -> str:
+    """What to call the stores that `open_reader` opens."""
+    return ", ".join(str(path.absolute()) for path in expanded(stores or ()) or [store_path(None)])
+
+
+def expanded(paths: Sequence[Path]) -> list[Path]:
+    """Expands `~` and `*`, as Windows shells do not. A path that fits nothing stays."""
+    found: list[Path] = []
+    for path in map(os.path.expanduser, paths):
+        matches = [] if os.path.lexists(path) else sorted(glob.glob(path.replace("[", "[[]")))
+        found += map(Path, matches or [path])
+    return found
 
 
 def existing(paths: Sequence[Path]) -> list[Path]:
-    """Refuses a mistyped path before any work. Expands `~` and `*`, as Windows shells do not."""
-    found: list[Path] = []
-    for path in map(os.path.expanduser, paths):
-        matches = [path] if os.path.lexists(path) else sorted(glob.glob(path.replace("[", "[[]")))
-        if not matches:
+    """As `expanded`, but refuses a mistyped path before any work."""
+    found = expanded(paths)
+    for path in found:
+        if not os.path.lexists(path):
             raise ReadError(f"{path}: There is no such file or folder.")
-        found += map(Path, matches)
     return found
 
 

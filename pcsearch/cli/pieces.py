@@ -12,21 +12,22 @@ from pcsearch.cli.common import (
     JsonOption,
     ServerOption,
     StoreOption,
+    StoresOption,
     open_index,
     open_reader,
     print_json,
     say,
-    store_path,
+    stores_name,
 )
 from pcsearch.notes.display import counted, seconds_to_clock
 from pcsearch.results import Piece
 
 
 def list_pieces(
-    store: StoreOption = None, server: ServerOption = None, as_json: JsonOption = False
+    stores: StoresOption = None, server: ServerOption = None, as_json: JsonOption = False
 ) -> None:
     """List the pieces: id, length, title and path. `search` lists those that fit a filter."""
-    with open_reader(store, server) as index:
+    with open_reader(stores, server) as index:
         if as_json:
             print_json({"pieces": [piece_to_json(piece) for piece in index.pieces()]})
         else:
@@ -35,14 +36,14 @@ def list_pieces(
 
 def info(
     piece_id: Annotated[int | None, typer.Argument(metavar="[ID]", help="A piece's id.")] = None,
-    store: StoreOption = None,
+    stores: StoresOption = None,
     server: ServerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Describe the store or, given an id, one piece."""
-    with open_reader(store, server) as index:
+    with open_reader(stores, server) as index:
         if piece_id is None:
-            data = {"store": server or str(store_path(store).absolute()), **index.info()}
+            data = {"store": server or stores_name(stores), **index.info()}
         else:
             data = piece_to_json(index.piece(piece_id))
     if as_json:

@@ -6,15 +6,17 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import pcsearch
 from pcsearch.cli import COMMANDS
 from pcsearch.cli.common import (
+    SchedulerOption,
     ServerOption,
-    StoreOption,
+    StoresOption,
     is_unmade_default,
     open_index,
     open_reader,
     say,
-    store_path,
+    stores_name,
 )
 from pcsearch.errors import PcsearchError
 
@@ -24,7 +26,8 @@ if TYPE_CHECKING:
 
 def repl(
     context: typer.Context,
-    store: StoreOption = None,
+    stores: StoresOption = None,
+    scheduler: SchedulerOption = None,
     server: ServerOption = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
@@ -45,10 +48,15 @@ def repl(
     def writable() -> Index:
         if server is not None:
             raise PcsearchError("A server is read-only. Run `pcsearch add` where its store is.")
-        return open_index(store, create=True) if session.index is None else session.index
+        if session.index is None:
+            return open_index(None, create=True)
+        if not isinstance(session.index, pcsearch.Index):
+            raise PcsearchError("These stores are read-only here. Use `pcsearch add --store DIR`.")
+        return session.index
 
-    index = None if server is None and is_unmade_default(store) else open_reader(store, server)
-    session = Session(index, writable, server or str(store_path(store)), remote=server is not None)
+    unmade = not stores and server is None and scheduler is None and is_unmade_default(None)
+    index = None if unmade else open_reader(stores, server, scheduler)
+    session = Session(index, writable, server or stores_name(stores), remote=server is not None)
     raise typer.Exit(loop.run(session))
 
 

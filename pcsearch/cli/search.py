@@ -7,7 +7,14 @@ from typing import Annotated
 
 import typer
 
-from pcsearch.cli.common import JsonOption, ServerOption, StoreOption, open_reader, print_json
+from pcsearch.cli.common import (
+    JsonOption,
+    SchedulerOption,
+    ServerOption,
+    StoresOption,
+    open_reader,
+    print_json,
+)
 from pcsearch.query import parse, quote, tokens
 from pcsearch.repl.table import print_results
 
@@ -18,7 +25,8 @@ def search(
     words: Annotated[
         list[str], typer.Argument(metavar="QUERY...", help="Notes, filters, options.")
     ],
-    store: StoreOption = None,
+    stores: StoresOption = None,
+    scheduler: SchedulerOption = None,
     server: ServerOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -30,7 +38,7 @@ def search(
         if word.startswith("--"):
             raise typer.BadParameter(f"No such option: {word!r}. In a query, write top=5.")
     query = parse(words_to_query(words))
-    with open_reader(store, server) as index:
+    with open_reader(stores, server, scheduler) as index:
         results = index.search(query.text)
     if as_json:
         print_json(results.to_json())

@@ -10,12 +10,20 @@ from typing import Annotated
 import typer
 
 from pcsearch import limits
-from pcsearch.cli.common import JsonOption, StoreOption, open_index, print_json, say
+from pcsearch.cli.common import (
+    JsonOption,
+    SchedulerOption,
+    StoresOption,
+    open_reader,
+    print_json,
+    say,
+)
 from pcsearch.remote.address import HOST, PORT, address_to_text, listen_tcp
 
 
 def serve(
-    store: StoreOption = None,
+    stores: StoresOption = None,
+    scheduler: SchedulerOption = None,
     host: Annotated[
         str | None,
         typer.Option(help=f"The address to listen on. Any but loopback needs a token. [{HOST}]"),
@@ -53,7 +61,7 @@ def serve(
         raise typer.BadParameter("The token is empty. Give a long secret, or leave it out.")
     tls = None if tls_cert is None else tls_context(tls_cert, tls_key)
 
-    with open_index(store) as index, contextlib.ExitStack() as stack:
+    with open_reader(stores, scheduler=scheduler) as index, contextlib.ExitStack() as stack:
         service = Service(index, token=token, seconds=time_limit)
         if path is None:
             port = PORT if port is None else port

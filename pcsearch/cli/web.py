@@ -13,7 +13,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pcsearch import limits
-from pcsearch.cli.common import JsonOption, StoreOption, open_index, print_json, say
+from pcsearch.cli.common import (
+    JsonOption,
+    SchedulerOption,
+    StoresOption,
+    open_reader,
+    print_json,
+    say,
+)
 from pcsearch.demo import EXAMPLES, TUNES
 from pcsearch.remote.address import HOST, address_to_text, listen_tcp
 from pcsearch.remote.errors import ServerError
@@ -27,7 +34,8 @@ _GENERAL_EXAMPLES = 4
 
 
 def web(
-    store: StoreOption = None,
+    stores: StoresOption = None,
+    scheduler: SchedulerOption = None,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
     ] = HOST,
@@ -53,7 +61,7 @@ def web(
     """Serve a page on which to play, sing or type a tune, and hear the hits."""
     if token is not None and not token.strip():
         raise typer.BadParameter("The token is empty. Give a long secret, or leave it out.")
-    with open_index(store) as index:
+    with open_reader(stores, scheduler=scheduler) as index:
         run_web(index, host, port, token, seconds=time_limit, browser=browser, as_json=as_json)
 
 

@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import os
+import itertools
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any
+from contextvars import ContextVar
+from typing import Protocol, runtime_checkable
 
 from pcsearch.errors import ReadError
 from pcsearch.ingest import reading
 from pcsearch.ingest.committing import Committer, Outcome, Tune
-from pcsearch.ingest.paths import is_audio, stamp_of
-from pcsearch.ingest.reading import PassingError
+from pcsearch.ingest.jobs import Job, attempt, attempt_batch, batches, read_file
+from pcsearch.ingest.paths import is_audio
 from pcsearch.ingest.report import Progress, Report
 from pcsearch.ingest.sounds import Sounds
 from pcsearch.ingest.walking import Presence
-from pcsearch.ingest.workers import Pool, guarded
+from pcsearch.ingest.workers import Pool, guarded, no_beat
 from pcsearch.readers import Reading
 from pcsearch.store import Store
 from pcsearch.threads import thread_count
@@ -31,19 +31,15 @@ NOTE_WORKERS = 8
 FILE_WORK = 0.5
 AUDIO_PATIENCE = 2.0
 
+#: While it is set, it makes the pool of each import, in place of processes on this machine.
+REMOTE: ContextVar[Callable[[], Pool] | None] = ContextVar("remote", default=None)
 
-@dataclass(frozen=True, slots=True)
-class Job:
-    """A file to read. `hash` is the one that its pieces have, if they may be kept as they are."""
 
-    path: str
-    hash: str | None = None
-    transcription: str | None = None
-    named: bool = False
+@runtime_checkable
+class Batching(Protocol):
+    """A pool on other machines, where a call is dear, and a reader has one core."""
 
-    def stamp(self) -> str | None:
-        stamp = stamp_of(self.path)
-        return f"{stamp} {stamp_of(self.transcription)}" if stamp and self.transcription else stamp
+    def read_files(self, jobs: list[Job]) -> list[Outcome]: ...
 
 
 def ingest(
@@ -56,7 +52,8 @@ def ingest(
         committer = Committer(store, report, sounds, presence)
         committer.named = {job.path for job in jobs if job.named}
         try:
-            with Pool(thread_count()) as pool:
+            remote = REMOTE.get()
+            with remote() if remote else Pool(thread_count()) as pool:
                 _Run(pool, committer, sounds, progress).run(jobs)
         finally:
             committer.commit()
@@ -82,9 +79,10 @@ class _Run:
                 self.progress(0.0, self.total, path)
         self.read_notes(others)
         self.committer.patience = AUDIO_PATIENCE
-        self.threads = max(1, thread_count() // max(1, len(recordings)))
+        if not isinstance(self.pool, Batching):
+            self.threads = max(1, thread_count() // max(1, len(recordings)))
         while recordings:
-            twins, work = [], functools.partial(self.attempt, self.read_recording)
+            twins, work = [], functools.partial(attempt, self.read_recording)
             for job, outcome in self.pool.run(work, recordings, ordered=False, idle=self.idle):
                 if outcome is None:
                     twins.append(job)
@@ -95,10 +93,17 @@ class _Run:
             recordings = twins
 
     def read_notes(self, jobs: list[Job]) -> None:
-        few = len(jobs) <= FEW_FILES and sum(_size(job.path) for job in jobs) <= FEW_BYTES
+        if isinstance(self.pool, Batching):
+            in_batch = functools.partial(attempt_batch, self.pool.read_files)
+            done = self.pool.run(in_batch, batches(jobs), idle=self.idle)
+            for _, outcome in itertools.chain.from_iterable(done):
+                assert outcome is not None
+                self.finish(outcome)
+            return
+        few = len(jobs) <= FEW_FILES and sum(job.size() for job in jobs) <= FEW_BYTES
         with Pool(min(thread_count(), NOTE_WORKERS)) as pool:
-            read = functools.partial(self.read_file, guarded if few else pool.call)
-            work = functools.partial(self.attempt, read)
+            read = functools.partial(read_file, guarded if few else pool.call)
+            work = functools.partial(attempt, read)
             for _, outcome in map(work, jobs) if few else pool.run(work, jobs, idle=self.idle):
                 assert outcome is not None
                 self.finish(outcome)
@@ -123,41 +128,16 @@ class _Run:
 
     def measure(self, path: str) -> tuple[str, float]:
         try:
-            return path, round(self.pool.call(reading.measure, _ignore, path))
+            return path, round(self.pool.call(reading.measure, no_beat, path))
         except ReadError:
             return path, 0
 
-    def attempt(
-        self, read: Callable[[Job, str | None], Outcome | None], job: Job
-    ) -> tuple[Job, Outcome | None]:
-        """What is read counts only if the file stood still meanwhile. It gets a second chance."""
-        for _ in range(2):
-            stamp = job.stamp()
-            try:
-                outcome = read(job, stamp)
-            except ReadError as error:
-                outcome = Outcome(job.path, stamp, error=error.with_traceback(None))
-            if job.stamp() == stamp:
-                return job, outcome
-        why = "The file kept changing while it was read. Try again when it is complete."
-        return job, Outcome(job.path, stamp, error=PassingError(why))
-
-    def read_file(self, call: Callable[..., Any], job: Job, stamp: str | None) -> Outcome:
-        contents = call(reading.read_file, _ignore, job.path, job.hash)
-        many = len(contents.readings) > 1
-        tunes = tuple(
-            Tune.of(found, contents.source | ({"tune": number} if many else {}))
-            for number, found in enumerate(contents.readings, 1)
-        )
-        faults = contents.readings[0].faults if tunes else ()
-        return Outcome(job.path, stamp, tunes, contents.source["hash"], faults=faults)
-
     def read_recording(self, job: Job, stamp: str | None) -> Outcome | None:
         """None if another file with the same sound is being transcribed."""
-        contents = self.pool.call(reading.inspect_recording, _ignore, job.path)
+        contents = self.pool.call(reading.inspect_recording, no_beat, job.path)
         sound = contents.source["sound_hash"]
         if job.transcription:
-            found = self.pool.call(reading.read_transcription, _ignore, job.transcription)
+            found = self.pool.call(reading.read_transcription, no_beat, job.transcription)
         elif known := self.sounds.find(sound):
             found = known
         elif sound in self.sounds.failures:
@@ -177,14 +157,3 @@ class _Run:
             if job.stamp() == stamp:
                 self.sounds.failures[sound] = error
             raise
-
-
-def _ignore(_done: float) -> None:
-    pass
-
-
-def _size(path: str) -> int:
-    try:
-        return os.path.getsize(path)
-    except OSError:
-        return 0

@@ -31,6 +31,10 @@ _START = (
 )
 
 
+def no_beat(_done: float) -> None:
+    pass
+
+
 def guarded(function: Callable[..., R], beat: Beat, *arguments: Any) -> R:
     """Whatever goes wrong with one file is that file's `ReadError`."""
     try:
@@ -109,12 +113,13 @@ class _Worker:
 class Pool:
     """`size` threads, each with a worker of its own, which starts when it is first needed.
 
-    A worker is stopped when it has been silent for `patience` times the limit.
+    A worker is stopped when it has been silent for `patience` times the limit. Work that
+    must come back in order runs `slack` more items ahead, to ride out a slow one.
     """
 
-    def __init__(self, size: int, patience: int = 1) -> None:
+    def __init__(self, size: int, patience: int = 1, slack: int = 32) -> None:
         self._seconds = patience * limits.READER_SECONDS
-        self._size, self._closed = size, False
+        self._size, self._slack, self._closed = size, slack, False
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="pcsearch-reader")
         self._workers: dict[int, _Worker] = {}
         self._lock = threading.Lock()
@@ -169,7 +174,7 @@ class Pool:
         `idle` is called several times a second while there is no result.
         """
         pending: deque[Future[R]] = deque()
-        ahead = 32 + 2 * self._size if ordered else self._size
+        ahead = self._slack + 2 * self._size if ordered else self._size
         for item in items:
             pending.append(self._threads.submit(work, item))
             if len(pending) > ahead:

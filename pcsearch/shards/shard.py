@@ -1,0 +1,159 @@
+"""One store among several. It takes and gives the ids of the whole."""
+
+from __future__ import annotations
+
+import dataclasses
+import functools
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from pcsearch.errors import PieceNotFoundError, QueryError
+from pcsearch.index import Index
+from pcsearch.notes import Notes
+from pcsearch.query import Query
+from pcsearch.query.filters import Fields
+from pcsearch.results import Piece, Results
+from pcsearch.searching import Listing, Searcher
+from pcsearch.store import Snapshot
+from pcsearch.threads import Cancel
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A shard's results, the `digests` that break their ties, and the notes that it searched.
+
+    `fields` are those that its filters know, if the query has any.
+    """
+
+    results: Results
+    digests: list[int]
+    note_count: int
+    fields: list[str]
+
+
+class Shard:
+    """Its piece `id` is `id * base + number` in the whole. It opens its store on first use, so it
+    can be sent to any worker."""
+
+    def __init__(self, path: str, number: int, base: int) -> None:
+        self.path, self.number, self.base = path, number, base
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shard, (self.path, self.number, self.base)
+
+    @functools.cached_property
+    def _index(self) -> Index:
+        return Index(self.path)
+
+    @functools.cached_property
+    def _searcher(self) -> Searcher:
+        return _ShardSearcher(self)
+
+    def close(self) -> None:
+        if "_index" in vars(self):
+            self._index.close()
+
+    def info(self) -> dict[str, Any]:
+        return self._index.info()
+
+    def warm_up(self) -> None:
+        self._searcher.warm_up()
+
+    def pieces(self, after: int, limit: int) -> list[Piece]:
+        first = (after - self.number) // self.base
+        return list(map(self._outward, self._index.pieces(first, limit)))
+
+    def piece(self, piece_id: int) -> Piece:
+        try:
+            return self._outward(self._index.piece(piece_id // self.base))
+        except PieceNotFoundError:
+            raise no_piece(piece_id) from None
+
+    def notes(self, piece_id: int) -> Notes:
+        try:
+            return self._index.notes(piece_id // self.base)
+        except PieceNotFoundError:
+            raise no_piece(piece_id) from None
+
+    def fields(self) -> list[str]:
+        return self._fields().names()
+
+    def field_counts(self, field: str, prefix: str) -> dict[str, int]:
+        return self._fields().counts(field, prefix)
+
+    def search(
+        self, query: Query, notes: Notes | None, without: int | None, cancel: Cancel = None
+    ) -> Answer:
+        ours = without is not None and without % self.base == self.number
+        left_out = [without // self.base] if without is not None and ours else []
+        results = self._searcher.search(query, notes, cancel, without=left_out)
+        digests, note_count = {}, 0
+        if results.verdict != "listing":
+            with self._index.store.read() as snapshot:
+                corpus = self._index.store.corpus(snapshot)
+                found = np.isin(corpus.id, [hit.id for hit in results])
+                digests = dict(
+                    zip(corpus.id[found].tolist(), corpus.digest[found].tolist(), strict=True)
+                )
+                note_count = corpus.note_count
+                if query.filters:
+                    allowed = self._searcher.listing(snapshot).rows(query, corpus)
+                    note_count = int(corpus.length @ allowed)
+        return Answer(
+            dataclasses.replace(results, hits=tuple(map(self._outward, results))),
+            [digests.get(hit.id, 0) for hit in results],  # a piece may have just been removed
+            note_count,
+            self.fields() if query.filters else [],
+        )
+
+    def _outward(self, item: Any) -> Any:
+        return dataclasses.replace(item, id=item.id * self.base + self.number)
+
+    def _fields(self) -> _ShardFields:
+        with self._index.store.read() as snapshot:
+            fields = self._searcher.listing(snapshot).fields
+        assert isinstance(fields, _ShardFields)
+        return fields
+
+
+def no_piece(piece_id: object) -> PieceNotFoundError:
+    return PieceNotFoundError(
+        f"There is no piece {piece_id!r}. `pcsearch list`, with the same stores, shows the ids."
+    )
+
+
+class _ShardSearcher(Searcher):
+    """Its filters see the ids of the whole."""
+
+    def __init__(self, shard: Shard) -> None:
+        super().__init__(shard._index.store)
+        self._outward = Shard(shard.path, shard.number, shard.base)._outward  # no cycle
+
+    def listing(self, snapshot: Snapshot) -> Listing:
+        listing = super().listing(snapshot)
+        if not isinstance(listing.fields, _ShardFields):
+            listing.fields = _ShardFields(list(map(self._outward, listing.pieces)))
+        return listing
+
+
+class _ShardFields(Fields):
+    """A field that only other shards have is blank here."""
+
+    def select(self, query: Query) -> np.ndarray:
+        mask = np.ones(len(self._pieces), bool)
+        for wanted in query.filters:
+            try:
+                mask &= super().select(dataclasses.replace(query, filters=(wanted,)))
+            except QueryError:
+                mask &= wanted.negated
+        return mask
+
+    def counts(self, field: str, prefix: str) -> dict[str, int]:
+        """Those of `values`, each with the number of pieces that have it."""
+        if not (values := self.values(field, prefix)):
+            return {}
+        indexed = self._field(field)
+        counts = dict(zip(indexed.distinct, np.bincount(indexed.codes).tolist(), strict=True))
+        return {value: counts[value] for value in values}

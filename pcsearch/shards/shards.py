@@ -1,0 +1,152 @@
+"""The reading half of `Index`, over several stores."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import heapq
+import itertools
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pcsearch.cluster import Cluster, Scheduler
+from pcsearch.errors import StoreError
+from pcsearch.ingest.paths import PathLike
+from pcsearch.notes import Notes, notes_to_pitch_classes
+from pcsearch.query import Query, music_of, parse
+from pcsearch.results import Piece, Results
+from pcsearch.shards.answers import combine, fields_of
+from pcsearch.shards.holders import Here, OnWorkers
+from pcsearch.shards.shard import Shard, no_piece
+from pcsearch.threads import Cancel
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_PAGE = 1000  # pieces fetched from a shard at once
+
+
+class Shards:
+    """Stores searched as one, in this process or on the workers of a Dask `scheduler`.
+
+    The last digit of an id is the place of its store in `paths`, from 0 (two digits for more than
+    ten stores). The rest is its id there. If any store fails, so does the call.
+    """
+
+    def __init__(self, paths: PathLike | Iterable[PathLike], *, scheduler: Scheduler = None):
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        self.paths = [os.path.abspath(os.path.expanduser(path)) for path in given]
+        if not self.paths:
+            raise StoreError("Name at least one store.")
+        path, count = Counter(map(os.path.realpath, self.paths)).most_common(1)[0]
+        if count > 1:
+            raise StoreError(f"The store {path} is named more than once. Name each store once.")
+        self._all = range(len(self.paths))
+        self._base = 10 ** len(str(self._all[-1])) if self._all[-1] else 1
+        shards = [Shard(path, number, self._base) for number, path in enumerate(self.paths)]
+        self._holder: Here | OnWorkers = Here(shards)
+        with contextlib.ExitStack() as on_failure:
+            on_failure.callback(self.close)
+            if scheduler is not None:
+                cluster = Cluster(scheduler)
+                on_failure.callback(cluster.close)
+                self._holder = OnWorkers(shards, cluster)
+            self.info()  # opens every store
+            on_failure.pop_all()
+
+    def close(self) -> None:
+        self._holder.close()
+
+    def __enter__(self) -> Shards:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def __repr__(self) -> str:
+        return f"Shards({self.paths!r})"
+
+    def __len__(self) -> int:
+        return self.info()["pieces"]
+
+    def __bool__(self) -> bool:
+        return True
+
+    def search(
+        self, query: str | Query = "", *, notes: Notes | None = None, cancel: Cancel = None
+    ) -> Results:
+        """See `Index.search`. A `file:` is read here, once."""
+        query = parse(query) if isinstance(query, str) else query
+        like = query.like
+        if notes is None and like is not None:
+            query, notes = dataclasses.replace(query, like=None), self.notes(like)
+        elif notes is None and query.file is not None:
+            notes = music_of(query)
+        answers = self._holder.ask(self._all, "search", query, notes, like, cancel=cancel)
+        typed = 0 if query.pattern is None else len(query.pattern.pitch)
+        return combine(query, answers, typed if notes is None else len(query.excerpt(notes)))
+
+    def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
+        """The results of each query, in order. A cluster works on several at once."""
+        return list(self.map(self.search, [queries] if isinstance(queries, str) else queries))
+
+    def map(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+        """As the built-in, for work that searches: on enough threads to keep the workers busy."""
+        if self._holder.searches_at_once == 1:
+            yield from map(work, items)
+            return
+        with ThreadPoolExecutor(self._holder.searches_at_once) as threads:
+            yield from threads.map(work, items)
+
+    def warm_up(self) -> None:
+        self._holder.ask(self._all, "warm_up")
+
+    def pieces(self, after: int = 0, limit: int | None = None) -> Iterator[Piece]:
+        """At most `limit` pieces, in order of id, from the first id above `after`."""
+        size = _PAGE if limit is None else min(_PAGE, max(limit, 1))
+
+        def of_shard(number: int, after: int) -> Iterator[Piece]:
+            while True:
+                (page,) = self._holder.ask([number], "pieces", after, size)
+                yield from page
+                if len(page) < size:
+                    return
+                after = page[-1].id
+
+        every = heapq.merge(*(of_shard(k, after) for k in self._all), key=lambda piece: piece.id)
+        return itertools.islice(every, limit and max(limit, 0))
+
+    def piece(self, piece_id: int) -> Piece:
+        return self._ask_owner("piece", piece_id)
+
+    def notes(self, piece_id: int) -> Notes:
+        return self._ask_owner("notes", piece_id)
+
+    def pitch_classes(self, piece_id: int) -> np.ndarray:
+        return notes_to_pitch_classes(self.notes(piece_id))
+
+    def info(self) -> dict[str, Any]:
+        """As `Index.info`, with the totals of all the stores."""
+        each = self._holder.ask(self._all, "info")
+        totals = {k: sum(info[k] for info in each) for k in ("pieces", "notes", "seconds", "bytes")}
+        return each[0] | totals | {"folders": sorted({f for i in each for f in i["folders"]})}
+
+    def fields(self) -> list[str]:
+        """The fields of any of the stores."""
+        return fields_of(itertools.chain(*self._holder.ask(self._all, "fields"))).names()
+
+    def field_values(self, field: str, prefix: str = "") -> list[str]:
+        counts = Counter[str]()
+        for own in self._holder.ask(self._all, "field_counts", field, prefix):
+            counts.update(own)
+        return sorted(counts, key=lambda value: (-counts[value], value))
+
+    def _ask_owner(self, method: str, piece_id: int) -> Any:
+        if not isinstance(piece_id, int | np.integer) or piece_id % self._base not in self._all:
+            raise no_piece(piece_id)
+        return self._holder.ask([int(piece_id) % self._base], method, int(piece_id))[0]
