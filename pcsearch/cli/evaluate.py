@@ -10,8 +10,9 @@ import typer
 
 from pcsearch.cli.common import (
     JsonOption,
-    StoreOption,
-    open_index,
+    SchedulerOption,
+    StoresOption,
+    open_reader,
     print_json,
     progress_bar,
     say,
@@ -62,7 +63,8 @@ def evaluate(
     overwrite: Annotated[
         bool, typer.Option("--overwrite", help="Replace files that exist.")
     ] = False,
-    store: StoreOption = None,
+    stores: StoresOption = None,
+    scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Measure the ranking on labelled queries, and compare sets of options with the first."""
@@ -80,9 +82,12 @@ def evaluate(
         plots.new_figure()  # fails now, and not after the run, if matplotlib is missing
     _prepare([*files, plot] if plot else files, [task_file, qrels or task_file], overwrite)
 
-    with open_index(store) as index, progress_bar("Evaluating") as progress:
-        timed = not swept[0].startswith("y=")
-        done = run_task(index, task, sets, depth=depth, timed=timed, progress=progress)
+    with open_reader(stores, scheduler=scheduler) as index, progress_bar("Evaluating") as progress:
+        spread = getattr(index, "map", None)  # shards have it, and cannot share a scan
+        timed = spread is not None or not swept[0].startswith("y=")
+        done = run_task(
+            index, task, sets, depth=depth, timed=timed, mapper=spread or map, progress=progress
+        )
     result = report(done, worst=worst)
     if whole.unjudged:
         warn(f"Left out {counted(len(whole.unjudged), 'topic')} with no qrels: {whole.unjudged[0]}")
