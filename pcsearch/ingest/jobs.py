@@ -93,4 +93,5 @@ def read_file(call: Callable[..., Any], job: Job, stamp: str | None) -> Outcome:
         Tune.of(found, contents.source | ({"tune": number} if many else {}))
         for number, found in enumerate(contents.readings, 1)
     )
-    return Outcome(job.path, stamp, tunes, contents.source["hash"])
+    faults = contents.readings[0].faults if tunes else ()
+    return Outcome(job.path, stamp, tunes, contents.source["hash"], faults=faults)
