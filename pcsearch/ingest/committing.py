@@ -84,7 +84,7 @@ class Committer:
                 if outcome.error is None:
                     followed.unreadable.pop(outcome.path, None)
                     self._write(writer, followed, outcome)
-                    self._report.failed += [(outcome.path, why) for why in outcome.faults]
+                    self._report.notices += [f"{outcome.path}: {why}" for why in outcome.faults]
                 else:
                     self._report.failed.append((outcome.path, str(outcome.error)))
                     if outcome.stamp is not None:

@@ -106,9 +106,9 @@ def test_each_tune_is_a_piece():
 def test_a_faulty_tune_is_named_and_the_others_are_added(tmp_path, name, text, fault):
     (tmp_path / name).write_text(text)
     with pcsearch.Index(tmp_path / "store", create=True) as index:
-        ((path, why),) = index.add(tmp_path / name).failed
+        (notice,) = index.add(tmp_path / name).notices
         assert [names(index.notes(p.id)) for p in index.pieces()] == ["C4 D4 E4", "F#4 G4 A4"]
-    assert path.endswith(name) and fault in why
+    assert f"{name}: One tune is left out. {fault}" in notice
 
 
 def test_the_quick_count_of_a_file_follows_repeats_and_skips_words():
