@@ -1,15 +1,14 @@
 """A small collection, served on loopback, and a Chromium that looks at it."""
 
 import contextlib
-import runpy
 import threading
-from pathlib import Path
 from types import SimpleNamespace
 
 import av
 import httpx
 import numpy as np
 import pytest
+from bench_web import QUIET, find_chromium
 
 import pcsearch
 from pcsearch.demo import EXAMPLES, TUNES
@@ -22,7 +21,6 @@ from pcsearch.remote.service import Service
 from pcsearch.store import Store, prepare
 from pcsearch.web.server import create_app, create_server
 
-BENCH = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "bench_web.py"))
 RATE, BEAT = 44_100, 0.3
 MARKUP = '<img src=x onerror="document.title=1"><b>Air</b> & </svg>"'
 ELISE = [76, 75, 76, 75, 76, 71, 74, 72, 69, 60, 64, 69, 71]
@@ -128,7 +126,7 @@ def model():
 def browser(collection):
     from playwright.sync_api import sync_playwright
 
-    chromium = BENCH["find_chromium"]()
+    chromium = find_chromium()
     if not chromium:
         pytest.skip("put Chromium on PATH, or set PCSEARCH_CHROMIUM")
     microphone = [
@@ -137,7 +135,7 @@ def browser(collection):
         f"--use-file-for-fake-audio-capture={collection.clip}%noloop",
     ]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=BENCH["QUIET"] + microphone)
+        yield playwright.chromium.launch(executable_path=chromium, args=QUIET + microphone)
 
 
 @pytest.fixture

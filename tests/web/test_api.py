@@ -2,15 +2,14 @@
 
 import io
 import os
-import runpy
 import socket
 import tempfile
 import wave
-from pathlib import Path
 
 import httpx
 import numpy as np
 import pytest
+from servers import serving
 
 import pcsearch
 from pcsearch import limits
@@ -102,8 +101,7 @@ def test_an_open_address_needs_a_token(collection, capsys, monkeypatch):
 
 
 def test_the_command_serves_the_page(collection):
-    bench = runpy.run_path(str(Path(__file__).parents[2] / "tools" / "bench_web.py"))
-    with bench["serving"](collection.store) as address:
+    with serving(collection.store, "web") as address:
         assert address.startswith("http://127.0.0.1:")
         assert "<title>pcsearch</title>" in httpx.get(address, trust_env=False, timeout=60).text
 
