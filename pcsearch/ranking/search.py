@@ -8,7 +8,7 @@ from collections.abc import Callable
 import numpy as np
 
 from pcsearch.errors import QueryError
-from pcsearch.ranking import auto, melody, papers, passage
+from pcsearch.ranking import auto, baselines, melody, papers, passage
 from pcsearch.ranking.candidates import best_rows
 from pcsearch.ranking.confidence import odds_to_confidence
 from pcsearch.ranking.hits import rows_to_hits
@@ -21,6 +21,7 @@ Ranker = Callable[[Job], Ranking]
 FITTED: dict[str, Ranker] = {"auto": auto.rank, "passage": passage.rank, "melody": melody.rank}
 PUBLISHED: dict[str, Ranker] = {
     **dict.fromkeys(("lcs", "si", "sk", "sy", "sd"), papers.rank),
+    **dict.fromkeys(("sbdg", "sbdl"), baselines.rank),
 }
 
 
