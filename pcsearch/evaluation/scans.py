@@ -16,21 +16,27 @@ _EVERY = 10**9
 
 
 def scan_of(query: Query) -> tuple[object, ...] | None:
-    """Equal for the options that differ only in what divides the LCS. None for other rankers."""
-    if query.rank not in ("lcs", "si", "sk", "sy", "sd") or query.at_start:
+    """Equal for options that differ only in the divisor. None if a search is needed."""
+    from pcsearch.ranking.search import PUBLISHED
+
+    if query.rank not in PUBLISHED or query.at_start or isinstance(query.candidates, int):
         return None
     if query.pattern is None and query.file is None and query.like is None:
         return None
-    narrowing = (query.filters, query.note_range, query.time_range, query.candidates)
-    return query.file, query.like, query.window, query.transpose, *narrowing
+    narrowing = (query.filters, query.note_range, query.time_range)
+    scored = (PUBLISHED[query.rank], query.window, query.transpose)
+    # The baselines have no divisor, and share nothing.
+    return query.rank.startswith("sb") and query.text, query.file, query.like, *scored, *narrowing
 
 
 def scan(index: Index, queries: Sequence[Query]) -> list[list[int]]:
     """The ids that `Index.search` would give for each of some queries with one `scan_of`."""
     from pcsearch.ranking import Job, papers
+    from pcsearch.ranking.search import PUBLISHED
 
     query = queries[0]
-    if len(queries) > 1:
+    alone = all(other.text == query.text for other in queries)
+    if not alone:
         plain = "sd" if query.window else "lcs"
         query = dataclasses.replace(query, rank=plain, y=None, top=_EVERY)
     notes = None if query.file is None else music_of(query)
@@ -43,10 +49,10 @@ def scan(index: Index, queries: Sequence[Query]) -> list[list[int]]:
             allowed &= Listing(snapshot).rows(query, corpus)
         if pattern is None or not allowed.any():
             return [[] for _ in queries]
-        ranking = papers.rank(Job(snapshot, corpus, query, pattern, allowed))
+        ranking = PUBLISHED[query.rank](Job(snapshot, corpus, query, pattern, allowed))
     ids, lengths = corpus.id[ranking.rows], corpus.length[ranking.rows]
-    if len(queries) == 1:
-        return [ids[ranking.best(query.top)].tolist()]
+    if alone:
+        return [ids[ranking.best(query.top)].tolist()] * len(queries)
     divided = (ranking.scores / papers.divisors(q.rank, q.y, lengths) for q in queries)
     return [
         ids[dataclasses.replace(ranking, scores=np.asarray(scores)).best(q.top)].tolist()
