@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import codecs
 import os
 import stat
 from pathlib import Path
@@ -48,6 +49,8 @@ def check_size(size: int, limit: int, what: str) -> None:
 
 def bytes_to_text(data: bytes) -> str:
     """Text in the encoding of its byte-order mark, else UTF-8, else Windows-1252."""
+    if not data.removeprefix(codecs.BOM_UTF8):
+        return ""  # or the library would warn on the terminal that it failed
     from bs4.dammit import UnicodeDammit
 
     encodings = ["utf-8", "windows-1252", "latin-1"]  # the last takes any byte

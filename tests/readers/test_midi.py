@@ -95,12 +95,12 @@ def test_drums_follow_banks_and_gs_messages():
         ([meta(3, b"Soft Karaoke"), meta(1, b"@TGreensleeves"), TWO], "Greensleeves"),
     ],
 )
-def test_titles(tmp_path, tracks, title):
+def test_titles(tmp_path, caplog, tracks, title):
     path = tmp_path / "Étude.MID"
     path.write_bytes(midi(*tracks))
     (reading,) = read(path)
     assert reading.metadata == {"title": title, "kind": "midi"}
-    assert not reading.notes.notated
+    assert not reading.notes.notated and not caplog.records
 
 
 @pytest.mark.parametrize("interpreted", [0, 10**12])

@@ -70,8 +70,6 @@ def read_music(tune: Tune, line: str, *, strict: bool) -> None:
             )
         elif kind != "space":
             _read_symbol(voice, kind, text)
-    if "|" not in line and not line.endswith("\\") and tune.voice.now > tune.voice.bar_length:
-        tune.voice.accidentals = {}  # in music with no bar lines, they last to the end of the line
 
 
 def _read_symbol(voice: Voice, kind: str | None, text: str) -> None:

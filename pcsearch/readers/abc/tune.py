@@ -131,6 +131,8 @@ class Tune:
             self.in_text = False
         elif words[:1] == ["propagate-accidentals"] and len(words) > 1:
             self.voice.propagate = self.defaults.propagate = words[1]
+        elif words == ["MIDI", "nobarlines"]:  # early music, where each accidental is for one note
+            self.voice.propagate = self.defaults.propagate = "not"
         elif words == ["MIDI", "channel", "10"] and self.in_body:
             self.voice.drums = True
         elif found := re.match(r"MIDI\s+transpose\s+([-+]?\d{1,2})", text):
