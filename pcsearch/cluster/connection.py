@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import logging
 import time
 from collections.abc import Callable, Collection
 from concurrent import futures
@@ -77,7 +78,7 @@ class Cluster:
 
     def result(self, future: Future, cancel: Cancel = None, hosts: Collection[str] = ()) -> Any:
         """Wait for a task, but not for ever for a worker that could run it."""
-        from distributed import KilledWorker, wait
+        from distributed import KilledWorker
 
         staffed = time.monotonic()
         try:
@@ -85,8 +86,9 @@ class Cluster:
                 if cancel is not None and cancel():
                     raise CancelledError("The search was cancelled.")
                 try:
-                    wait([future], _TICK)
-                    return future.result(limits.WORKERLESS_SECONDS)
+                    future.exception(_TICK)  # waits, and fetches nothing
+                    value = future.result(limits.WORKERLESS_SECONDS)
+                    break
                 except TimeoutError:
                     if future.status == "error":
                         raise
@@ -108,6 +110,9 @@ class Cluster:
                 f"A Dask worker failed: {error!r:.300}. Each worker and the scheduler need the "
                 "same versions of Python, Dask and pcsearch as this computer."
             ) from error
+        if isinstance(value, PcsearchError):
+            raise value
+        return value
 
     def _check_patience(self, since: float, hosts: Collection[str]) -> None:
         if time.monotonic() - since > limits.WORKERLESS_SECONDS:
@@ -128,7 +133,11 @@ def host_of(worker: str) -> str:
 
 
 class _Task:
-    """Refuses a worker with another pcsearch, whose notes or index might differ from ours."""
+    """Refuses a worker with another pcsearch, whose notes or index might differ from ours.
+
+    An error comes back as the result: where Dask cannot pickle a traceback, its client never
+    hears that the task has ended.
+    """
 
     __name__ = "pcsearch"  # Dask's dashboard shows it
 
@@ -137,11 +146,17 @@ class _Task:
 
     def __call__(self, *held: Any) -> Any:
         if _build() != self.build:
-            raise ClusterError(
+            return ClusterError(
                 f"A Dask worker has pcsearch {_build()}, and this computer has {self.build}. "
                 "Install the same version on both."
             )
-        return self.work(*held)
+        try:
+            return self.work(*held)
+        except PcsearchError as error:
+            return type(error)(*error.args)
+        except Exception as error:
+            logging.getLogger("pcsearch").exception("A task failed.")
+            return ClusterError(f"A Dask worker failed: {error!r:.300}. Its log has the cause.")
 
 
 @functools.cache

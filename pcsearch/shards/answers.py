@@ -14,7 +14,7 @@ from pcsearch.shards.shard import Answer
 #: A shard judges a hit against its own chance level, which is lower than that of the whole. So
 #: log-odds fall by this much for each nat by which the whole has more notes than the shard.
 #: `tools/check_cluster.py` fits it.
-SLOPE = 0.5
+SLOPE = 0.65
 #: The rankers whose scores are log-odds.
 FITTED = ("auto", "melody", "passage")
 
