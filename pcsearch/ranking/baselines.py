@@ -36,9 +36,13 @@ _strings: weakref.WeakKeyDictionary[Corpus, dict[int, np.ndarray]] = weakref.Wea
 
 
 def lowest_part(notes: Notes) -> np.ndarray:
-    """Indices of the bass line of the notes that are neither quiet nor high."""
+    """Indices of the bass line of the notes that are neither quiet nor high.
+
+    Music that lies wholly in the treble keeps its high notes, or it could never be found.
+    """
     loud = notes.velocity >= QUIET * np.median(notes.velocity)
-    kept = np.flatnonzero(loud & (notes.pitch <= HIGHEST))
+    low = loud & (notes.pitch <= HIGHEST)
+    kept = np.flatnonzero(low if np.count_nonzero(low) > 1 else loud)
     return kept[bass_line(notes[kept])] if len(kept) else kept
 
 
@@ -119,10 +123,7 @@ def _query_string(job: Job) -> tuple[np.ndarray, np.ndarray]:
     else:
         part = lowest_part(pattern.notes)
     if len(part) < 2:
-        raise QueryError(
-            f"{name} needs two notes of a lowest part, and takes none above C5 from a file. "
-            "Give more music, or use the default ranker."
-        )
+        raise QueryError(f"{name} needs two notes in the lowest part. Give more music.")
     pitch, known = pattern.pitch[part], pattern.octave[part]
     nearest = ((np.diff(pitch) + 5) % 12 - 5).astype(np.int8)
     return part, np.where(known[1:] & known[:-1], pitches_to_intervals(pitch), nearest)

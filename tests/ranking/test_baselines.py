@@ -64,6 +64,7 @@ def test_intervals_keep_their_direction():
 def test_the_lowest_part_has_no_quiet_high_or_upper_notes():
     notes = Notes.of([48, 64, 30, 73, 72], [0, 0, 1, 2, 3], 0.5, [80, 80, 39, 80, 40])
     assert notes.pitch[baselines.lowest_part(notes)].tolist() == [48, 72]
+    assert baselines.lowest_part(Notes.of([80, 72, 84])).tolist() == [0, 1, 2]
 
 
 @pytest.fixture
@@ -71,7 +72,7 @@ def index(tmp_path):
     with Index(tmp_path / "s.pcs", create=True) as index:
         index.add_notes(Notes.of(np.add([60, 61, 67, 58, *TUNE, 70, 41, 49], 2)), title="inside")
         index.add_notes(Notes.of(np.add([*TUNE[:5], 40, *TUNE[6:]], 5)), title="varied")
-        index.add_notes(Notes.of([90, 92, 94]), title="high")
+        index.add_notes(Notes.of([90]), title="one note")
         yield index
 
 
