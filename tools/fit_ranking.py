@@ -13,13 +13,16 @@ import dataclasses
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 from fitting import minimise, save_weights
 from tasks import FOLDS, fold_of, read_task, short_name
 
+from pcsearch import Index
 from pcsearch.query import Pattern, parse
 from pcsearch.ranking import Job, melody, passage
+from pcsearch.ranking.confidence import odds_to_confidence
 from pcsearch.ranking.occurrences import LONGEST, find_paths
 from pcsearch.readers import read
 from pcsearch.store import Store
@@ -76,9 +79,50 @@ def excerpts(every: list[Case]) -> Iterator[Case]:
         for _ in range(12 * (case.task == "scores")):
             count = min(int(np.exp(rng.uniform(np.log(6), np.log(300)))), len(case.job.string) - 1)
             pitch = case.job.string[rng.integers(len(case.job.string) - count) :][:count]
-            flat = Pattern(pitch, np.zeros(count, bool), np.arange(count), np.full(count, np.nan))
-            job = dataclasses.replace(case.job, pattern=flat)
+            job = dataclasses.replace(case.job, pattern=typed(pitch))
             yield dataclasses.replace(case, task="excerpts", job=job)
+
+
+def among_short_pieces(
+    stack: contextlib.ExitStack, data: Path, every: list[Case]
+) -> Iterator[Case]:
+    """Searches in a store of folk tunes and of clips of a few seconds, as small stores often are.
+
+    A score should find its clip, and a faulty piece of a tune its family. The rest find nothing.
+    """
+    scores = [case for case in every if case.task == "rendered-fit"]
+    index = stack.enter_context(Index(stack.enter_context(TemporaryDirectory()), create=True))
+    index.add(data / "folk")
+    clips = []
+    for case in scores:
+        notes = case.job.snapshot.notes(case.job.corpus.id[case.right][0])
+        clip = notes[rng.integers(max(1, len(notes) - 200)) :][: rng.integers(50, 300)]
+        clips.append(index.add_notes(clip, title="clip").id)
+    snapshot = stack.enter_context(index.store.read())
+    corpus = index.store.corpus(snapshot)
+
+    def moved(case: Case, right: list[int], pattern: Pattern, wrong_clips: bool = True) -> Case:
+        allowed = np.isin(corpus.id, right) | wrong_clips | ~corpus.transcribed
+        job = Job(snapshot, corpus, case.job.query, pattern, allowed)
+        return dataclasses.replace(case, job=job, right=np.isin(corpus.id, right))
+
+    for case, clip in zip(scores * 3, clips * 3, strict=True):
+        yield moved(case, [clip], case.job.pattern)
+    for case in every[::4]:
+        if not case.task.startswith("rendered"):
+            yield moved(case, [], case.job.pattern, wrong_clips=case.task in THEMES)
+    ids = {short_name(piece.path): piece.id for piece in index.pieces()}
+    for tune in read_task(data, "folk") * 2:
+        family = [ids[name] for name in tune["ignore"] + tune["relevant"]]
+        pitch = index.pitch_classes(family[0])[rng.integers(20) * rng.integers(2) :]
+        pitch = pitch[: rng.integers(6, 30)].astype(np.int16)
+        pitch = (pitch + rng.integers(-2, 3, len(pitch)) * (rng.random(len(pitch)) < 0.08)) % 12
+        yield moved(every[0], family, typed(pitch))
+
+
+def typed(pitch: np.ndarray) -> Pattern:
+    count = len(pitch)
+    return Pattern(pitch, np.zeros(count, bool), np.arange(count), np.full(count, np.nan))
 
 
 def fit_cues(found: list[tuple[Case, np.ndarray, np.ndarray]]) -> np.ndarray:
@@ -127,14 +171,41 @@ def train_cues(themes: list[Case]) -> None:
 
 def smaller(case: Case) -> Job:
     """The search in a random share of the collection, which often lacks the right pieces."""
-    share = min(1, np.exp(rng.uniform(np.log(10), np.log(60_000))) / len(case.job.rows))
+    share = min(1, np.exp(rng.uniform(np.log(3), np.log(60_000))) / len(case.job.rows))
     allowed = case.job.allowed & (rng.random(len(case.right)) < share)
     allowed[case.right] = rng.random() < 0.6
     return dataclasses.replace(case.job, allowed=allowed)
 
 
+def fit_odds(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Logistic regression that allows for wrong labels, from the plain kind's answer.
+
+    The last cue is a constant. All but it and the first, the score, are pulled towards zero.
+    """
+    scale = np.append(x[:, :-1].std(axis=0), 1)
+    scale[0] = scale[1]
+    middle = np.append(np.median(x[:, :-1], axis=0), 0)
+    x, w = (x - middle) / scale, np.zeros(x.shape[1])
+    pull = np.r_[0, np.ones(len(w) - 2), 0]
+
+    def plain(w: np.ndarray) -> tuple[float, np.ndarray]:
+        z = np.clip(x, -8, 8) @ w
+        slope = (odds_to_confidence(z) - y) @ np.clip(x, -8, 8)
+        return np.logaddexp(0, np.where(y, -z, z)).sum() + pull @ w**2 / 2, slope + pull * w
+
+    def tolerant(w: np.ndarray) -> tuple[float, np.ndarray]:
+        p = odds_to_confidence(x @ w)
+        seen = MISLABELLED / 4 + p * (1 - MISLABELLED)
+        slope = np.where(y, -1 / seen, 1 / (1 - seen)) * p * (1 - p) * (1 - MISLABELLED)
+        return pull @ w**2 / 2 - np.log(np.where(y, seen, 1 - seen)).sum(), slope @ x + pull * w
+
+    w = minimise(tolerant, minimise(plain, w)) / scale
+    w[-1] -= middle @ w
+    return w
+
+
 def train_odds(every: list[Case]) -> None:
-    """Logistic regression on each channel's first two hits."""
+    """Fit on each channel's first two hits."""
     weights = {}
     for channel in ("melody", "short_passage", "passage"):
         cues, right = [], []
@@ -148,18 +219,11 @@ def train_odds(every: list[Case]) -> None:
                 cues.append(ranking.cues[ranking.best(2)])
                 right.append(case.right[ranking.rows[ranking.best(2)]])
         x, y = np.concatenate(cues), np.concatenate(right)
-
-        def loss(w: np.ndarray, x: np.ndarray = x, y: np.ndarray = y) -> tuple[float, np.ndarray]:
-            p = 0.5 + np.tanh(x @ w / 2) / 2
-            seen = MISLABELLED / 4 + p * (1 - MISLABELLED)
-            slope = np.where(y, -1 / seen, 1 / (1 - seen)) * p * (1 - p) * (1 - MISLABELLED)
-            return -np.log(np.where(y, seen, 1 - seen)).sum(), slope @ x
-
-        w = minimise(loss, np.array([0.3, -0.3, 0, 0, 0, 0, 0, -2.0]))
-        print(f"{channel}: {len(y)} hits, {loss(w)[0] / len(y):.3f} nats each")
+        w = fit_odds(x, y)
+        print(f"{channel}: {len(y)} hits")
         for least, most in ((-99, -2.2), (-2.2, 0), (0, 2.2), (2.2, 1e9)):
             some = (x @ w >= least) & (x @ w < most)
-            said = np.mean(0.5 + np.tanh(x[some] @ w / 2) / 2)
+            said = odds_to_confidence(x[some] @ w).mean()
             print(f"  {some.sum()} hits of mean confidence {said:.2f}: {y[some].mean():.2f} right")
         weights[channel] = w.round(3).tolist()
     save_weights(odds=weights)
@@ -178,7 +242,7 @@ def main() -> None:
         if args.only != "odds":
             train_cues([case for case in every if case.task not in PASSAGES])
         if args.only != "cues":
-            train_odds(every)
+            train_odds([*every, *among_short_pieces(stack, args.data, every)])
 
 
 if __name__ == "__main__":

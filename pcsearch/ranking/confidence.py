@@ -21,18 +21,17 @@ def chance_of_pieces(rows: np.ndarray, shifts: np.ndarray, scores: np.ndarray) -
     return chance_level(scores[best_of_each(rows * 12 + shifts, scores)[1]], 25)
 
 
+def log_length(job: Job, most: int) -> float:
+    """The query's length as a fact, held to the range in which there were queries to fit on."""
+    return float(np.log(min(max(len(job.string), 8), most)))
+
+
 def to_odds(
     job: Job, channel: str, scores: np.ndarray, *facts: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Log-odds from a channel's scores and its four facts about this search, and the cues used."""
-    cues = np.empty((len(scores), 8))
-    cues[:] = (
-        0,
-        *facts,
-        np.log(max(job.note_count + job.notes_cut, 1000) / 1e6),
-        job.tunefulness,
-        1,
-    )
+    """Log-odds from a channel's scores and its facts about this search, and the cues used."""
+    size = np.log(max(job.note_count + job.notes_cut, 1000) / 1e6)
+    cues = np.tile([0, *facts, size, job.tunefulness, 1], (len(scores), 1))
     cues[:, 0] = scores
     return (cues * WEIGHTS["odds"][channel]).sum(axis=1), cues
 

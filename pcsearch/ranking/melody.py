@@ -9,7 +9,7 @@ import numpy as np
 from pcsearch.kernels.paths import CUES
 from pcsearch.notes.lines import bass_line, top_line
 from pcsearch.ranking import variants
-from pcsearch.ranking.confidence import chance_of_pieces, to_odds
+from pcsearch.ranking.confidence import chance_of_pieces, log_length, to_odds
 from pcsearch.ranking.job import OCCURRENCES, Job, Place, Ranking, best_of_each, merge
 from pcsearch.ranking.occurrences import LONGEST, Paths, find_paths, gains
 from pcsearch.ranking.weights import WEIGHTS
@@ -40,9 +40,7 @@ def rank_line(job: Job, windows: int) -> Ranking:
     perfect *= weights["alignment"]
     level = chance_of_pieces(found.rows, found.shifts, worth)
     level = min(level, perfect + 6 - 0.25 * weights["alignment"] * told)
-    odds, cues = to_odds(
-        job, "melody", scores, level, perfect, told, np.log(min(len(job.string), 32))
-    )
+    odds, cues = to_odds(job, "melody", scores, level, perfect, told, log_length(job, 32))
     matched = (found.paths >= 0).sum(axis=1)
 
     def places(wanted: np.ndarray) -> list[list[Place]]:

@@ -26,7 +26,7 @@ from pcsearch.ranking.blocks import (
     Blocks,
 )
 from pcsearch.ranking.candidates import rows_to_spans
-from pcsearch.ranking.confidence import chance_level, chance_of_pieces, to_odds
+from pcsearch.ranking.confidence import chance_level, chance_of_pieces, log_length, to_odds
 from pcsearch.ranking.job import OCCURRENCES, OPENING, Job, Place, Ranking, best_of_each
 from pcsearch.ranking.weights import WEIGHTS
 from pcsearch.threads import run_all
@@ -139,9 +139,15 @@ def rank_once(job: Job, effort: float = 1) -> Ranking:
     nats = chains.totals * (np.clip(m, SHORTEST, BLOCK) / could_share) ** cost["overlap"]
     rows, leaders = best_of_each(matches[:, ROW], nats)
 
-    level = min(chance_of_pieces(matches[:, ROW], matches[:, SHIFT], nats), MOST_CHANCE)
+    level = min(chance_of_pieces(matches[:, ROW], matches[:, SHIFT], chains.totals), MOST_CHANCE)
     perfect = _worth(blocks.most[0], chains.chances[0]) + cost["hurdle"] * USUAL_CHANCE
-    facts = (level, min(perfect, 90), min(blocks.most[0], 90), np.log(m))
+    facts = (
+        level,
+        chains.chances.mean(),
+        min(perfect, 90),
+        min(blocks.most[0], 90),
+        log_length(job, 10_000),
+    )
     odds, cues = to_odds(job, channel(job), nats[leaders], *facts)
     whole = matches[matches[:, SCORE] >= NAT * blocks.most.sum() - 1, ROW]
 
