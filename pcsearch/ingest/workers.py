@@ -19,7 +19,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 from pcsearch import limits
-from pcsearch.errors import PcsearchError, ReadError
+from pcsearch.errors import CancelledError, PcsearchError, ReadError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -185,6 +185,8 @@ class Pool:
     def _next(self, pending: deque[Future[R]], ordered: bool, idle: Callable[[], object]) -> R:
         wanted = [pending[0]] if ordered else pending
         while not (done := wait(wanted, _TICK, FIRST_COMPLETED).done):
+            if self._closed:  # by another thread: `wait` never sees the futures that it cancelled
+                raise CancelledError("The reading was stopped.")
             self._watch()
             idle()
         future = next(future for future in pending if future in done)

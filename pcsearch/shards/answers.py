@@ -17,6 +17,8 @@ from pcsearch.shards.shard import Answer
 SLOPE = 0.65
 #: The rankers whose scores are log-odds.
 FITTED = ("auto", "melody", "passage")
+#: The lengths of query that `ranking.variants` takes for a whole tune.
+FAMILY_NOTES = range(20, 601)
 
 
 def fields_of(names: Iterable[str]) -> Fields:
@@ -36,14 +38,23 @@ def combine(query: Query, answers: Sequence[Answer], query_notes: int) -> Result
         return dataclasses.replace(parts[0], hits=tuple(listed[: query.top]), ties=ties)
 
     fitted, total = query.rank in FITTED, sum(answer.note_count for answer in answers)
+    by_family = query.rank in ("auto", "melody") and query_notes in FAMILY_NOTES
     ranked: list[tuple[Hit, int]] = []
     leaders = []
     for answer in answers:
         if answer.results:
             fall = SLOPE * math.log(max(total, 1) / max(answer.note_count, 1))
-            own = [_lowered(hit, fall, fitted) for hit in answer.results]
+            # The odds of a tune's family do not depend on the size of the store.
+            own = [
+                hit if whole and by_family else _lowered(hit, fall, fitted)
+                for hit, whole in zip(answer.results, answer.whole_tunes, strict=True)
+            ]
             ranked += zip(own, answer.digests, strict=True)
-            leaders.append((own[0].score, answer.results.ties))
+            first = own[0].score
+            leaders += [
+                (first, answer.results.ties),
+                *((h.score, 1) for h in own if h.score > first),
+            ]
     # As `store.corpus` orders its rows.
     ranked.sort(key=lambda it: (-it[0].score, it[1], it[0].path, it[0].title, it[0].id))
     hits = tuple(hit for hit, _ in ranked[: query.top])

@@ -14,7 +14,7 @@ from pcsearch.index import Index
 from pcsearch.notes import Notes
 from pcsearch.query import Query
 from pcsearch.query.filters import Fields
-from pcsearch.results import Piece, Results
+from pcsearch.results import Hit, Piece, Results
 from pcsearch.searching import Listing, Searcher
 from pcsearch.store import Snapshot
 from pcsearch.threads import Cancel
@@ -24,11 +24,13 @@ from pcsearch.threads import Cancel
 class Answer:
     """A shard's results, the `digests` that break their ties, and the notes that it searched.
 
+    `whole_tunes` marks the hits that span most of a single line, as a member of a tune family does.
     `fields` are those that its filters know, if the query has any.
     """
 
     results: Results
     digests: list[int]
+    whole_tunes: list[bool]
     note_count: int
     fields: list[str]
 
@@ -89,14 +91,16 @@ class Shard:
         ours = without is not None and without % self.base == self.number
         left_out = [without // self.base] if without is not None and ours else []
         results = self._searcher.search(query, notes, cancel, without=left_out)
-        digests, note_count = {}, 0
+        digests: dict[int, int] = {}
+        tunes: dict[int, int] = {}  # the length of each single line
+        note_count = 0
         if results.verdict != "listing":
             with self._index.store.read() as snapshot:
                 corpus = self._index.store.corpus(snapshot)
-                found = np.isin(corpus.id, [hit.id for hit in results])
-                digests = dict(
-                    zip(corpus.id[found].tolist(), corpus.digest[found].tolist(), strict=True)
-                )
+                for row in np.flatnonzero(np.isin(corpus.id, [hit.id for hit in results])):
+                    digests[int(corpus.id[row])] = int(corpus.digest[row])
+                    if corpus.single_line[row]:
+                        tunes[int(corpus.id[row])] = int(corpus.length[row])
                 note_count = corpus.note_count
                 if query.filters:
                     allowed = self._searcher.listing(snapshot).rows(query, corpus)
@@ -104,6 +108,7 @@ class Shard:
         return Answer(
             dataclasses.replace(results, hits=tuple(map(self._outward, results))),
             [digests.get(hit.id, 0) for hit in results],  # a piece may have just been removed
+            [hit.id in tunes and _spans_most(hit, tunes[hit.id]) for hit in results],
             note_count,
             self.fields() if query.filters else [],
         )
@@ -116,6 +121,11 @@ class Shard:
             fields = self._searcher.listing(snapshot).fields
         assert isinstance(fields, _ShardFields)
         return fields
+
+
+def _spans_most(hit: Hit, length: int) -> bool:
+    places = [place for _, place in hit.matches]
+    return bool(places) and 2 * (max(places) - min(places) + 1) > length
 
 
 def no_piece(piece_id: object) -> PieceNotFoundError:

@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import socket
+from time import sleep
 
 import pytest
 from music_files import write_abc, write_midi, write_wave
@@ -108,6 +109,12 @@ def test_a_worker_reads_no_other_file_than_the_writer_saw(tmp_path):
     assert [type(outcome.error) for outcome in outcomes] == [PassingError] * 2
     assert "another file" in str(outcomes[0].error)
     assert "no file" in str(outcomes[1].error)
+
+
+def test_a_stopped_import_frees_the_worker(tmp_path, monkeypatch):
+    monkeypatch.setattr(tasks, "read_file", lambda *_: tasks.end_import("stopped") or sleep(0.1))
+    with pytest.raises(pcsearch.CancelledError):
+        tasks.read_files("stopped", [Job("a.mid")] * 9, [None] * 9)
 
 
 def test_no_scheduler_or_no_worker_is_an_error(tmp_path, monkeypatch):
