@@ -20,6 +20,7 @@ from pcsearch.threads import Cancel
 OCCURRENCES = 12
 #: With `at=start`, a match begins within this many notes.
 OPENING = 24
+ANYWHERE = 300  # a query that so many pieces hold whole tells none apart
 LIKELY = 1.5  # log-odds
 
 
@@ -136,7 +137,7 @@ class Ranking:
     @property
     def settled(self) -> bool:
         """More candidates would not help: a hit is likely right, or the query fits anywhere."""
-        return not self.cut or self.top_score >= LIKELY or self.fits > 100
+        return not self.cut or self.top_score >= LIKELY or self.fits > ANYWHERE
 
     def best(self, count: int) -> np.ndarray:
         """Indices of the best scores. Rows are in the order that breaks ties."""

@@ -11,7 +11,7 @@ from pcsearch.notes.lines import bass_line, top_line
 from pcsearch.ranking import variants
 from pcsearch.ranking.confidence import chance_of_pieces, log_length, to_odds
 from pcsearch.ranking.job import OCCURRENCES, Job, Place, Ranking, best_of_each, merge
-from pcsearch.ranking.occurrences import LONGEST, Paths, find_paths, gains
+from pcsearch.ranking.occurrences import LONGEST, Paths, find_paths, gains, graces
 from pcsearch.ranking.weights import WEIGHTS
 
 WINDOWS, MORE_WINDOWS = 1500, 8000
@@ -92,5 +92,8 @@ def rank(job: Job) -> Ranking:
         ranking = rank_line(job, windows) if whole else _rank_part(job, np.arange(LONGEST), windows)
         if ranking.settled or job.quick:
             break
+    main = np.flatnonzero(~graces(job.pattern.gap))
+    if not ranking.settled and len(main) <= 0.8 * len(job.string):
+        ranking = merge([ranking, _rank_part(job, main[:LONGEST], MORE_WINDOWS)])
     tunes = variants.candidates(job, ranking.rows)
     return merge([ranking, variants.rank(job, tunes)]) if len(tunes) else ranking

@@ -49,7 +49,7 @@ def _units(nats: Any) -> Any:
     return np.rint(np.multiply(nats, NAT)).astype(np.int64) * melody.UNIT
 
 
-def _graces(gap: np.ndarray) -> np.ndarray:
+def graces(gap: np.ndarray) -> np.ndarray:
     """Very short notes before long ones, which a performance often sounds as one chord."""
     return 5 * gap <= np.append(gap[1:], np.nan)
 
@@ -77,10 +77,10 @@ def pattern_to_tune(job: Job) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         shape = cost["far"] * (np.sign(_RISES) != pattern.contour[1:])
     profile[melody.SHAPE - 24 : melody.SHAPE + 25, : m - 1] = -_units(shape)
     passed = np.where(string[1:-1] == string[:-2], cost["repeated"], cost["extra"]) - gain[1:-1]
-    passed[_graces(pattern.gap)[1:-1]] = -cost["grace"]
+    passed[graces(pattern.gap)[1:-1]] = -cost["grace"]
     profile[melody.PASS, 2:m] = _units(passed) + 4 * melody.EXTRA
     timed, scale = (
-        (pattern.gap > 0)[:-1] & ~_graces(pattern.gap)[:-1],
+        (pattern.gap > 0)[:-1] & ~graces(pattern.gap)[:-1],
         cost["rhythm"] * NAT * melody.UNIT,
     )
     if timed.any():

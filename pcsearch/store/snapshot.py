@@ -89,8 +89,6 @@ class Snapshot:
 
     def ids(self, segment: dict[str, Any]) -> np.ndarray:
         """The pieces that a segment holds, dead or alive."""
-        if IDS not in segment["checksums"]:
-            return np.frombuffer(self.stored(segment, "pieces"), segments.PIECE_ROW)["id"].copy()
         return np.frombuffer(self.stored(segment, IDS), "<i8").copy()
 
     def live_ids(self, segment: dict[str, Any]) -> np.ndarray:
