@@ -48,7 +48,7 @@ def lowest_part(notes: Notes) -> np.ndarray:
 
 def pitches_to_intervals(pitch: np.ndarray) -> np.ndarray:
     """From -12 to 12: a leap of more than an octave loses octaves, and keeps its direction."""
-    steps = np.diff(pitch.astype(np.int64))
+    steps: np.ndarray = np.diff(pitch.astype(np.int64))
     return (np.sign(steps) * ((abs(steps) - 1) % 12 + 1)).astype(np.int8)
 
 
