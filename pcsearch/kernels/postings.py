@@ -18,7 +18,7 @@ from pcsearch.kernels.voices import EDGES, NAT, edge_back, edge_cost, note_pitch
 CELL_BITS = 6
 PASSAGE_STEPS, MELODY_STEPS = 5, 4
 PATHS = 3  # the most that are posted of those that end at one note
-PATH_COSTS = (7 * NAT, 5 * NAT, 3 * NAT)  # and what the first, second and third may cost
+PATH_COSTS = (7 * NAT, 9 * NAT // 2, 3 * NAT)  # and what the first, second and third may cost
 TAG_COST = 2  # cost units in one step of a tag
 
 _MOD12 = (np.arange(256) - 132) % 12  # of an interval plus 132
