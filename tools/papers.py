@@ -18,7 +18,7 @@ def peers(bench: Bench) -> None:
     try:
         import peers
     except ImportError as error:
-        print(f"The peers are left out: {error}. Install pcsearch[bench].")
+        print(f"The peers are left out: {error}. Install the bench extra.")
     else:
         peers.run(bench)
 

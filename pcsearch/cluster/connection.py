@@ -170,7 +170,7 @@ def _connect(address: str) -> Client:
     try:
         from distributed import Client
     except ImportError:
-        raise ClusterError('A scheduler needs Dask. Run: pip install "pcsearch[cluster]"') from None
+        raise ClusterError('A scheduler needs Dask. Run: pip install "dask[distributed]"') from None
     advice = "Give the address that `dask scheduler` prints, such as tcp://localhost:8786."
     if not address.strip():  # Dask would start a cluster of its own
         raise ClusterError(f"The scheduler's address is empty. {advice}")

@@ -18,7 +18,7 @@ def new_figure(width: float = 7, height: float = 4) -> Any:
     try:
         from matplotlib.figure import Figure
     except ImportError:
-        raise PcsearchError("Plots need matplotlib: pip install 'pcsearch[evaluate]'") from None
+        raise PcsearchError("Plots need matplotlib: pip install matplotlib") from None
     return Figure((width, height), layout="constrained")
 
 
