@@ -40,7 +40,7 @@ def main() -> None:
         sure = [right for right, confidence in present if confidence >= SURE]
         print(
             f"{size} pieces: {len(sure) / len(cases):.0%} of first hits have {SURE} or more, and "
-            f"{np.mean(sure):.1%} of those are right; without the right pieces, {np.mean(absent):.1%}"
+            f"{np.mean(sure):.1%} of those are right; with none to find, {np.mean(absent):.1%}"
         )
     for options in ("", "candidates=all") if args.scan_every else ():
         precisions = []

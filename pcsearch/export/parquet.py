@@ -21,7 +21,7 @@ def write(selection: Selection, what: str, file: BinaryIO) -> None:
         import pyarrow as arrow
         from pyarrow.parquet import ParquetWriter
     except ImportError:
-        raise PcsearchError('Parquet needs pyarrow: pip install pyarrow') from None
+        raise PcsearchError("Parquet needs pyarrow: pip install pyarrow") from None
 
     if what == "notes":
         types = {"id": arrow.int64()} | {
