@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -15,19 +18,25 @@ from pcsearch.query.filters import Fields
 from pcsearch.results import Hit, Piece, Results
 from pcsearch.store import Snapshot, Store
 from pcsearch.store.corpus import Corpus
+from pcsearch.store.latest import Latest
 from pcsearch.threads import Cancel
+
+if TYPE_CHECKING:
+    from pcsearch.ranking import Job
 
 
 class Listing:
     """The pieces of one state of a store, in order of id, as filters see them."""
 
-    def __init__(self, snapshot: Snapshot) -> None:
-        self.version = snapshot.transaction.id()
-        self.pieces = [
-            Piece(piece.id, piece.path, piece.metadata, {}, piece.note_count, piece.seconds)
-            for piece in snapshot.pieces()
-        ]
-        self.fields = Fields(self.pieces)
+    def __init__(self, snapshot: Snapshot, earlier: Listing | None = None) -> None:
+        """Only the pieces that have changed since `earlier` are read."""
+        known = earlier._sealed if earlier else {}
+        self._sealed: dict[tuple[int, bytes], Piece] = {
+            seal: known.get(seal) or dataclasses.replace(snapshot.piece(seal[0]), source={})
+            for seal in snapshot.piece_seals()
+        }
+        self.pieces = list(self._sealed.values())
+        self.fields: Fields = Fields(self.pieces, earlier.fields if earlier else None)
         self._places: np.ndarray | None = None
 
     @functools.cached_property
@@ -42,17 +51,14 @@ class Listing:
 
 
 class Searcher:
-    """Searches one store. Threads may share it: at worst two of them make the same listing."""
+    """Searches one store. Threads may share it."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, make_listing: Callable[..., Listing] = Listing) -> None:
         self._store = store
-        self._listing: Listing | None = None
+        self._listing = Latest(make_listing)
 
     def listing(self, snapshot: Snapshot) -> Listing:
-        listing = self._listing
-        if listing is None or listing.version != snapshot.transaction.id():
-            listing = self._listing = Listing(snapshot)
-        return listing
+        return self._listing.of(snapshot)
 
     def search(
         self,
@@ -69,6 +75,23 @@ class Searcher:
         `quick` is for callers who expect most searches to find nothing; see `ranking.Job`.
         """
         query = parse(query) if isinstance(query, str) else query
+        with self.job(query, notes, without=without, among=among) as (snapshot, job):
+            if job is None:
+                return self._list(snapshot, query)
+            from pcsearch import ranking
+
+            return ranking.search(dataclasses.replace(job, cancel=cancel, quick=quick))
+
+    @contextlib.contextmanager
+    def job(
+        self,
+        query: Query,
+        notes: Notes | None = None,
+        *,
+        without: Sequence[int] = (),
+        among: Sequence[int] | None = None,
+    ) -> Iterator[tuple[Snapshot, Job | None]]:
+        """A state of the store, and the rankers' job in it, unless the query has no music."""
         _check_music(query, notes)
         if notes is None and query.file is not None:
             notes = music_of(query)
@@ -77,17 +100,18 @@ class Searcher:
                 notes, without = snapshot.notes(query.like), [*without, query.like]
             pattern = query.pattern if notes is None else Pattern.from_notes(query.excerpt(notes))
             if pattern is None:
-                return self._list(snapshot, query)
-            from pcsearch import ranking
+                yield snapshot, None
+                return
+            from pcsearch.ranking import Job
 
             corpus = self._store.corpus(snapshot)
             allowed = np.ones(len(corpus), bool) if among is None else np.isin(corpus.id, among)
             for piece_id in without:
                 allowed &= corpus.id != piece_id
             if query.filters:
-                allowed &= self.listing(snapshot).rows(query, corpus)
-            job = ranking.Job(snapshot, corpus, query, pattern, allowed, cancel, quick)
-            return ranking.search(job)
+                with self._listing.held(snapshot) as listing:  # fields are indexed on first use
+                    allowed &= listing.rows(query, corpus)
+            yield snapshot, Job(snapshot, corpus, query, pattern, allowed)
 
     def warm_up(self) -> None:
         """Run each kind of search once, on as little of the store as will do."""

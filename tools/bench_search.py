@@ -67,6 +67,7 @@ def main() -> None:
     args, rng = parser.parse_args(), np.random.default_rng(0)
     index = Index(args.store)
     index.warm_up()
+    index.search("C D E window=1.1")  # the longest pieces have a kernel of their own
     texts = [bytes(index.pitch_classes(piece.id)) for piece in index.pieces()]
     files = [args.data / parse(case["query"]).file for case in read_task(args.data, "scores")]
     scores = [read(file)[0].notes.pitch % 12 for file in files]

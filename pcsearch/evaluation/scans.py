@@ -8,9 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from pcsearch.index import Index
-from pcsearch.query import Pattern, Query
-from pcsearch.query.files import music_of
-from pcsearch.searching import Listing
+from pcsearch.query import Query
+from pcsearch.searching import Searcher
 
 _EVERY = 10**9
 
@@ -31,7 +30,7 @@ def scan_of(query: Query) -> tuple[object, ...] | None:
 
 def scan(index: Index, queries: Sequence[Query]) -> list[list[int]]:
     """The ids that `Index.search` would give for each of some queries with one `scan_of`."""
-    from pcsearch.ranking import Job, papers
+    from pcsearch.ranking import papers
     from pcsearch.ranking.search import PUBLISHED
 
     query = queries[0]
@@ -39,17 +38,10 @@ def scan(index: Index, queries: Sequence[Query]) -> list[list[int]]:
     if not alone:
         plain = "sd" if query.window else "lcs"
         query = dataclasses.replace(query, rank=plain, y=None, top=_EVERY)
-    notes = None if query.file is None else music_of(query)
-    with index.store.read() as snapshot:
-        corpus = index.store.corpus(snapshot)
-        notes = notes if query.like is None else snapshot.notes(query.like)
-        pattern = query.pattern if notes is None else Pattern.from_notes(query.excerpt(notes))
-        allowed = corpus.id != (query.like or -1)
-        if query.filters:
-            allowed &= Listing(snapshot).rows(query, corpus)
-        if pattern is None or not allowed.any():
+    with Searcher(index.store).job(query) as (_, job):
+        if job is None or not len(job.rows):
             return [[] for _ in queries]
-        ranking = PUBLISHED[query.rank](Job(snapshot, corpus, query, pattern, allowed))
+        ranking, corpus = PUBLISHED[query.rank](job), job.corpus
     ids, lengths = corpus.id[ranking.rows], corpus.length[ranking.rows]
     if alone:
         return [ids[ranking.best(query.top)].tolist()] * len(queries)

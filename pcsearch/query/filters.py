@@ -19,12 +19,19 @@ from pcsearch.results import Piece
 #: Every piece has these, so even an empty store knows them.
 _ALWAYS = ("id", "kind", "path", "title")
 
+#: For each form that a field's values have been put in, each value in that form.
+_Folded = dict[Callable[[str], Any], dict[str, Any]]
+
 
 class Fields:
-    """The fields of some pieces, each indexed when first used. Build one for each store state."""
+    """The fields of some pieces, each indexed when first used. Build one for each store state.
 
-    def __init__(self, pieces: Sequence[Piece]) -> None:
+    Folding text is the dear part, so what an `earlier` state's fields have folded is taken over.
+    """
+
+    def __init__(self, pieces: Sequence[Piece], earlier: Fields | None = None) -> None:
         self._pieces = pieces
+        self._folded: dict[str, _Folded] = earlier._folded if earlier else {}
         self._indexed: dict[str, _Field] = {}
 
     def select(self, query: Query) -> np.ndarray:
@@ -59,7 +66,7 @@ class Fields:
             else:
                 names = self._spellings[key]
                 cells = [[piece.metadata.get(name) for name in names] for piece in self._pieces]
-            self._indexed[key] = _Field(cells, is_path=key == "path")
+            self._indexed[key] = _Field(cells, self._folded.setdefault(key, {}), key == "path")
         return self._indexed[key]
 
     def _unknown(self, wanted: Filter) -> str:
@@ -89,7 +96,7 @@ def _texts(cell: Any) -> list[str]:
 class _Field:
     """One field's distinct values. Piece `owners[i]` has the value `distinct[codes[i]]`."""
 
-    def __init__(self, cells: list[Any], *, is_path: bool) -> None:
+    def __init__(self, cells: list[Any], folded: _Folded, is_path: bool) -> None:
         seen: dict[str, int] = {}
         pairs = [
             (owner, seen.setdefault(text, len(seen)))
@@ -99,11 +106,14 @@ class _Field:
         self.owners, self.codes = np.array(pairs, np.intp).reshape(-1, 2).T
         self.distinct, self.count, self.is_path = list(seen), len(cells), is_path
         self.forms: dict[Callable[[str], Any], list[Any]] = {}
+        self.folded = folded
         self.mask = functools.lru_cache(maxsize=64)(self._mask)
 
     def _in_form(self, form: Callable[[str], Any]) -> list[Any]:
         if form not in self.forms:
-            self.forms[form] = list(map(form, self.distinct))
+            known = self.folded.get(form, {})
+            fresh = {text: known[text] if text in known else form(text) for text in self.distinct}
+            self.folded[form], self.forms[form] = fresh, list(fresh.values())
         return self.forms[form]
 
     def _mask(self, values: tuple[str | Range, ...]) -> np.ndarray:

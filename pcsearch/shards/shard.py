@@ -51,7 +51,7 @@ class Shard:
 
     @functools.cached_property
     def _searcher(self) -> Searcher:
-        return _ShardSearcher(self)
+        return _shard_searcher(self)
 
     def close(self) -> None:
         if "_index" in vars(self):
@@ -134,18 +134,16 @@ def no_piece(piece_id: object) -> PieceNotFoundError:
     )
 
 
-class _ShardSearcher(Searcher):
+def _shard_searcher(shard: Shard) -> Searcher:
     """Its filters see the ids of the whole."""
+    outward = Shard(shard.path, shard.number, shard.base)._outward  # no cycle
 
-    def __init__(self, shard: Shard) -> None:
-        super().__init__(shard._index.store)
-        self._outward = Shard(shard.path, shard.number, shard.base)._outward  # no cycle
-
-    def listing(self, snapshot: Snapshot) -> Listing:
-        listing = super().listing(snapshot)
-        if not isinstance(listing.fields, _ShardFields):
-            listing.fields = _ShardFields(list(map(self._outward, listing.pieces)))
+    def make_listing(snapshot: Snapshot, earlier: Listing | None) -> Listing:
+        listing = Listing(snapshot, earlier)
+        listing.fields = _ShardFields(list(map(outward, listing.pieces)), listing.fields)
         return listing
+
+    return Searcher(shard._index.store, make_listing)
 
 
 class _ShardFields(Fields):

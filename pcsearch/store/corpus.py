@@ -31,7 +31,6 @@ class Corpus:
     """
 
     def __init__(self, snapshot: Snapshot, earlier: Corpus | None = None) -> None:
-        self.version = snapshot.transaction.id()
         listed = snapshot.state["segments"]
         self._verified = {tuple(segment["checksums"].values()) for segment in listed}
         known = earlier._verified if earlier else set()

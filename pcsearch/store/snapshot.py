@@ -60,6 +60,13 @@ class Snapshot:
         if next(stored, None):
             raise damaged(self.path, "the notes of a piece are missing")
 
+    def piece_seals(self) -> list[tuple[int, bytes]]:
+        """Each piece's id, with its record's checksum, which changes whenever the piece does."""
+        seals = [(records.number_of(k), bytes(v[:8])) for k, v in self.scan(records.PIECE)]
+        if len(seals) != self.state["pieces"]:
+            raise damaged(self.path, "some of its pieces are missing")
+        return seals
+
     def notes(self, piece_id: int) -> Notes:
         return records.record_to_notes(self._record(records.NOTES, piece_id))
 

@@ -10,6 +10,7 @@ from pcsearch.errors import StoreError
 from pcsearch.store import folder
 from pcsearch.store.corpus import Corpus
 from pcsearch.store.environment import Environment, open_environment
+from pcsearch.store.latest import Latest
 from pcsearch.store.snapshot import Snapshot
 from pcsearch.store.writer import Writer
 
@@ -20,11 +21,11 @@ class Store:
     def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
         self.path = folder.absolute(path)
         self._environment: Environment | None = open_environment(self.path, create=create)
-        self._corpus: Corpus | None = None
+        self._corpus = Latest(_make_corpus)
 
     def close(self) -> None:
         """Transactions under way run to their end."""
-        self._environment = self._corpus = None
+        self._environment, self._corpus = None, Latest(_make_corpus)
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Snapshot]:
@@ -42,22 +43,24 @@ class Store:
 
     def corpus(self, snapshot: Snapshot) -> Corpus:
         """The searchable form of a snapshot from `read`, kept until the store changes."""
-        corpus = self._corpus
-        if corpus is None or corpus.version != snapshot.transaction.id():
-            if (snapshot.state["reindex"] or {}).get("partial"):
-                raise StoreError(
-                    f"The search index of {self.path} is being rebuilt after damage. "
-                    "Wait for `pcsearch reindex` to end, or run it again."
-                )
-            corpus = self._corpus = Corpus(snapshot, corpus)
-            snapshot.forget_merged()
-        return corpus
+        return self._corpus.of(snapshot)
 
     def environment(self) -> Environment:
         environment = self._environment
         if environment is None:
             raise StoreError(f"The store at {self.path} has been closed.")
         if environment.process != os.getpid():
-            self._corpus = None
+            self._corpus = Latest(_make_corpus)
             environment = self._environment = open_environment(self.path, create=False)
         return environment
+
+
+def _make_corpus(snapshot: Snapshot, earlier: Corpus | None) -> Corpus:
+    if (snapshot.state["reindex"] or {}).get("partial"):
+        raise StoreError(
+            f"The search index of {snapshot.path} is being rebuilt after damage. "
+            "Wait for `pcsearch reindex` to end, or run it again."
+        )
+    corpus = Corpus(snapshot, earlier)
+    snapshot.forget_merged()
+    return corpus
