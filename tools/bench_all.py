@@ -57,6 +57,7 @@ def searches(data: Path, store: Path) -> None:
         "one note": "E",
         "three notes": "C D E",
         "one note, 200 times": "C " * 200,
+        "one note, 20,000 times": "C " * 20_000,
         "a scale of 70 notes": "C D E F G A B " * 10,
         "one note and wildcards": "C " + "? " * 30,
         "mostly wildcards": "C ? ? ? E ? ? ? G ? ? ? " * 20,

@@ -47,7 +47,7 @@ def rate(count: float, work) -> float:
 
 
 def report(name: str, items: str, speed: float, operations: float, limit: float) -> None:
-    print(f"| {name} | {speed / 1e9:,.3g} billion {items} | {speed * operations / limit:.0%} |")
+    print(f"| {name} | {speed / 1e9:,.4g} billion {items} | {speed * operations / limit:.0%} |")
 
 
 def main() -> None:

@@ -75,7 +75,7 @@ class Blocks:
             tiles = tile_spans(tiles, 256 + 6 * size, 16 + 2 * size)
             tiles = tiles[np.argsort(tiles[:, STOP] - tiles[:, FIRST], kind="stable")]
             found = np.zeros((len(tiles), 7), np.int64)
-            found[:, :NUMBER], found[:, NUMBER] = tiles, number
+            found[:, :NUMBER] = tiles
 
             def align(batch: slice) -> None:
                 found[batch, SCORE], found[batch, END], _ = self.align(number, tiles[batch])
@@ -87,7 +87,14 @@ class Blocks:
             least = np.partition(found[:, SCORE], -20_000)[-20_000] if len(found) > 20_000 else 0
             return found[found[:, SCORE] >= max(1, least)]
 
-        return np.concatenate(run_all(match, range(len(self.slices)), self.job.cancel))
+        # Blocks that are alike, as in an ostinato, have the same matches.
+        firsts: dict[bytes, int] = {}
+        twins = [firsts.setdefault(self.notes[s].tobytes(), k) for k, s in enumerate(self.slices)]
+        distinct = list(firsts.values())
+        found = dict(zip(distinct, run_all(match, distinct, self.job.cancel), strict=True))
+        every = np.concatenate([found[twin] for twin in twins])
+        every[:, NUMBER] = np.repeat(np.arange(len(twins)), [len(found[twin]) for twin in twins])
+        return every
 
     def _elect(self, number: int) -> np.ndarray:
         job, string, count = self.job, self.job.string[self.slices[number]], len(self.slices)
