@@ -140,8 +140,7 @@ class Pool:
         """`function(beat, *arguments)` in the worker of this thread, which `run` started."""
         thread = threading.get_ident()
         with self._lock:
-            if self._closed:
-                raise ReadError("The reading was stopped.")
+            self._check_open()
             if thread not in self._workers:
                 self._workers[thread] = _Worker()
             worker = self._workers[thread]
@@ -176,7 +175,9 @@ class Pool:
         pending: deque[Future[R]] = deque()
         ahead = self._slack + 2 * self._size if ordered else self._size
         for item in items:
-            pending.append(self._threads.submit(work, item))
+            with self._lock:
+                self._check_open()
+                pending.append(self._threads.submit(work, item))
             if len(pending) > ahead:
                 yield self._next(pending, ordered, idle)
         while pending:
@@ -185,13 +186,18 @@ class Pool:
     def _next(self, pending: deque[Future[R]], ordered: bool, idle: Callable[[], object]) -> R:
         wanted = [pending[0]] if ordered else pending
         while not (done := wait(wanted, _TICK, FIRST_COMPLETED).done):
-            if self._closed:  # by another thread: `wait` never sees the futures that it cancelled
-                raise CancelledError("The reading was stopped.")
+            self._check_open()  # `wait` never sees the futures that closing has cancelled
             self._watch()
             idle()
+        self._check_open()  # a worker that closing has killed says nothing about its file
         future = next(future for future in pending if future in done)
         pending.remove(future)
         return future.result()
+
+    def _check_open(self) -> None:
+        """Another thread may close the pool at any moment."""
+        if self._closed:
+            raise CancelledError("The reading was stopped.")
 
     def _watch(self) -> None:
         """Silence is counted in ticks, not by the clock, which runs on while a laptop sleeps."""

@@ -1,7 +1,8 @@
+import pytest
 import reader_faults
 from music_files import write_midi
 
-from pcsearch import ReadError, limits
+from pcsearch import CancelledError, ReadError, limits
 from pcsearch.ingest.workers import Pool
 
 
@@ -19,3 +20,16 @@ def test_a_crash_a_hang_or_a_bug_costs_one_file(music, monkeypatch):
         hung, crashed, first, bug, last = pool.run(work, ["hang", "crash", good, "bug", good])
     assert first == last == (40, False)
     assert "no progress" in hung and "crashed" in crashed and "ZeroDivisionError" in bug
+
+
+@pytest.mark.parametrize("taken", [0, 1, 3, 40])
+def test_closing_a_pool_at_any_item_cancels_its_run(taken):
+    pool = Pool(1)
+
+    def items():
+        yield from range(taken)
+        pool.__exit__()
+        yield from range(3)
+
+    with pytest.raises(CancelledError):
+        list(pool.run(str, items()))
