@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from pcsearch.errors import (
     CancelledError,
+    ClusterError,
     PcsearchError,
     PieceNotFoundError,
     QueryError,
@@ -21,7 +22,6 @@ from pcsearch.errors import (
 )
 
 if TYPE_CHECKING:
-    from pcsearch.cluster import ClusterError
     from pcsearch.duplicates import Group
     from pcsearch.index import Index
     from pcsearch.ingest import Report
@@ -56,7 +56,6 @@ __all__ = [
 ]
 
 _MODULES = {
-    "ClusterError": "cluster",
     "Group": "duplicates",
     "Hit": "results",
     "Index": "index",

@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
 
+from pcsearch.aliases import Progress
 from pcsearch.errors import PieceNotFoundError
-from pcsearch.ingest import Progress
 from pcsearch.notes import Notes
 from pcsearch.query import Query
 from pcsearch.results import CONVINCING, Hit, Piece

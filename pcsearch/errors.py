@@ -75,6 +75,12 @@ class StoreVersionError(StoreError):
     exit_code = 15
 
 
+class ClusterError(PcsearchError):
+    """A Dask scheduler or its workers cannot be reached, or cannot do the work."""
+
+    exit_code = 30
+
+
 class CancelledError(PcsearchError):
     """A search was stopped by its `cancel` callback."""
 

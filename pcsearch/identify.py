@@ -8,8 +8,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pcsearch import limits, readers
+from pcsearch.aliases import PathLike
 from pcsearch.errors import QueryError, ReadError
-from pcsearch.ingest.paths import PathLike, canonical
+from pcsearch.ingest.paths import canonical
 from pcsearch.ingest.walking import walk
 from pcsearch.ingest.workers import Beat, Pool
 from pcsearch.notes import Notes

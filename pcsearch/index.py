@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 
 from pcsearch import ingest
+from pcsearch.aliases import PathLike, Progress
 from pcsearch.cluster import Scheduler, reading_on
 from pcsearch.duplicates import Group, duplicates
 from pcsearch.errors import ReadError
 from pcsearch.identify import identify
-from pcsearch.ingest import Progress, Report
+from pcsearch.ingest import Report
 from pcsearch.ingest.merging import merge
-from pcsearch.ingest.paths import PathLike
 from pcsearch.notes import Notes, notes_to_pitch_classes
 from pcsearch.query import Query
 from pcsearch.results import Piece, Results
@@ -160,13 +160,14 @@ class Index:
         is called on the caller's thread. If it raises, what has been read is kept. With the
         address of a Dask `scheduler`, or a Dask client, its workers read the files.
         """
-        with reading_on(scheduler):
+        with reading_on(scheduler) as remote:
             return ingest.add(
                 self.store,
                 paths,
                 catalogue=catalogue,
                 transcriptions=transcriptions,
                 progress=progress,
+                remote=remote,
             )
 
     def add_notes(
@@ -186,8 +187,8 @@ class Index:
 
         `moved` maps old folders to new. Pieces whose drive cannot be reached are kept.
         """
-        with reading_on(scheduler):
-            return ingest.sync(self.store, moved=moved, progress=progress)
+        with reading_on(scheduler) as remote:
+            return ingest.sync(self.store, moved=moved, progress=progress, remote=remote)
 
     def merge(self, *stores: PathLike, progress: Progress = None) -> Report:
         """Copy in the pieces and followed folders of other stores, which are left as they are.

@@ -10,7 +10,7 @@ from concurrent import futures
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pcsearch import limits
-from pcsearch.errors import CancelledError, PcsearchError
+from pcsearch.errors import CancelledError, ClusterError, PcsearchError
 from pcsearch.store.segments import DERIVATION
 from pcsearch.threads import Cancel
 
@@ -21,12 +21,6 @@ if TYPE_CHECKING:
 Scheduler: TypeAlias = "str | Client | None"
 
 _TICK = 0.2  # seconds
-
-
-class ClusterError(PcsearchError):
-    """The scheduler or its workers cannot be reached, or cannot do the work."""
-
-    exit_code = 30
 
 
 class WorkersKilledError(ClusterError):

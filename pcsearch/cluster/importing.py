@@ -10,11 +10,11 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from pcsearch.cluster import tasks
-from pcsearch.cluster.connection import Cluster, ClusterError, Scheduler, WorkersKilledError
-from pcsearch.errors import ReadError
-from pcsearch.ingest import pipeline
+from pcsearch.cluster.connection import Cluster, Scheduler, WorkersKilledError
+from pcsearch.errors import ClusterError, ReadError
 from pcsearch.ingest.committing import Outcome
 from pcsearch.ingest.jobs import Job
+from pcsearch.ingest.pipeline import Remote
 from pcsearch.ingest.workers import Beat, Pool
 
 R = TypeVar("R")
@@ -25,17 +25,13 @@ _FEWEST_TASKS, _MOST_TASKS = 8, 1024
 
 
 @contextlib.contextmanager
-def reading_on(scheduler: Scheduler) -> Iterator[None]:
-    """Imports in this block read their files on the scheduler's workers, if one is given."""
+def reading_on(scheduler: Scheduler) -> Iterator[Remote]:
+    """The way for an import to read its files on the scheduler's workers, if one is given."""
     if scheduler is None:
-        yield
+        yield None
         return
     with contextlib.closing(Cluster(scheduler)) as cluster:
-        token = pipeline.REMOTE.set(functools.partial(ClusterPool, cluster))
-        try:
-            yield
-        finally:
-            pipeline.REMOTE.reset(token)
+        yield functools.partial(ClusterPool, cluster)
 
 
 class ClusterPool(Pool):

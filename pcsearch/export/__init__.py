@@ -6,11 +6,11 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+from pcsearch.aliases import PathLike, Progress
 from pcsearch.errors import PcsearchError
 
 if TYPE_CHECKING:
     from pcsearch.index import Index
-    from pcsearch.ingest import Progress
 
 __all__ = ["CONTENTS", "FORMATS", "export"]
 
@@ -27,7 +27,7 @@ FORMATS = {
 
 def export(
     index: Index,
-    to: str | os.PathLike[str] | BinaryIO,
+    to: PathLike | BinaryIO,
     *,
     format: str | None = None,
     what: str | None = None,

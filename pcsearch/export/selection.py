@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from pcsearch.aliases import Progress
 from pcsearch.errors import QueryError
-from pcsearch.ingest import Progress
 from pcsearch.notes import Notes, notes_to_pitch_classes
 from pcsearch.notes.notes import COLUMNS
 from pcsearch.query import Query, parse

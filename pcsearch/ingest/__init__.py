@@ -2,7 +2,7 @@
 
 from pcsearch.ingest.adding import add, add_notes
 from pcsearch.ingest.removing import remove
-from pcsearch.ingest.report import Progress, Report
+from pcsearch.ingest.report import Report
 from pcsearch.ingest.syncing import sync
 
-__all__ = ["Progress", "Report", "add", "add_notes", "remove", "sync"]
+__all__ = ["Report", "add", "add_notes", "remove", "sync"]

@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from pcsearch.aliases import PathLike, Progress
 from pcsearch.errors import ReadError
 from pcsearch.ingest import cataloguing, lines
+from pcsearch.ingest.backlog import Backlog
 from pcsearch.ingest.followed import Followed
 from pcsearch.ingest.naming import pair
-from pcsearch.ingest.paths import PathLike, ancestors_in, canonical, is_audio, suffix_of
-from pcsearch.ingest.pipeline import ingest
+from pcsearch.ingest.paths import ancestors_in, canonical, is_audio, suffix_of
+from pcsearch.ingest.pipeline import Remote, ingest
 from pcsearch.ingest.planning import plan
 from pcsearch.ingest.reading import notes_hash
-from pcsearch.ingest.report import Progress, Report, left_out_notice
+from pcsearch.ingest.report import Report, left_out_notice
 from pcsearch.ingest.walking import Presence, Walk, walk
 from pcsearch.notes import Notes
 from pcsearch.notes.display import counted
@@ -29,6 +32,7 @@ def add(
     catalogue: PathLike | None = None,
     transcriptions: PathLike | None = None,
     progress: Progress = None,
+    remote: Remote = None,
 ) -> Report:
     """See `Index.add`."""
     report, named = Report(), list(dict.fromkeys(map(canonical, paths)))
@@ -39,6 +43,23 @@ def add(
     exports = [p for p in named if suffix_of(p) in lines.SUFFIXES and not os.path.isdir(p)]
     named = [path for path in named if path not in exports]
 
+    jobs, presence = _survey(store, named, midi_folder, report)
+    with contextlib.closing(jobs):
+        ingest(store, jobs, presence, report, progress, remote)
+        written = jobs.paths() if listed else set()
+    for path in exports:
+        lines.restore(store, path, report, progress)
+    if listed:
+        cataloguing.apply(store, listed, set(named), report, written)
+    if named and report == Report():
+        report.notices.append("No music was found there. pcsearch reads MIDI, scores and audio.")
+    return report
+
+
+def _survey(
+    store: Store, named: list[str], midi_folder: str | None, report: Report
+) -> tuple[Backlog, Presence]:
+    """What there is to read. The list of all files is let go before the reading starts."""
     with store.read() as snapshot:
         left_out = Followed(snapshot).removed.keys() - set(named)
     found = walk(named, left_out)
@@ -52,16 +73,7 @@ def add(
     if midi_folder and (alone := sum(is_audio(p) and p not in pairs for p in found.files)):
         report.notices.append(f"{midi_folder} has no MIDI file for {counted(alone, 'recording')}.")
     with store.read() as snapshot:
-        jobs = plan(snapshot, found.files, pairs, report, syncing=False)
-
-    ingest(store, jobs, Presence(folders), report, progress)
-    for path in exports:
-        lines.restore(store, path, report, progress)
-    if listed:
-        cataloguing.apply(store, listed, set(named), report, {job.path for job in jobs})
-    if named and report == Report():
-        report.notices.append("No music was found there. pcsearch reads MIDI, scores and audio.")
-    return report
+        return plan(snapshot, found.files, pairs, report, syncing=False), Presence(folders)
 
 
 def find_pairs(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,9 +14,6 @@ from pcsearch.ingest.committing import Outcome, Tune
 from pcsearch.ingest.paths import stamp_of
 from pcsearch.ingest.reading import PassingError
 from pcsearch.ingest.workers import no_beat
-
-#: The most that one task of a cluster reads, unless one file is larger.
-BATCH_FILES, BATCH_BYTES = 64, 2**20
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,20 +34,6 @@ class Job:
             return os.path.getsize(self.path)
         except OSError:
             return 0
-
-
-def batches(jobs: Iterable[Job]) -> Iterator[list[Job]]:
-    batch: list[Job] = []
-    total = 0
-    for job in jobs:
-        size = job.size()
-        if batch and (len(batch) == BATCH_FILES or total + size > BATCH_BYTES):
-            yield batch
-            batch, total = [], 0
-        batch.append(job)
-        total += size
-    if batch:
-        yield batch
 
 
 def attempt(

@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from pcsearch import limits
+from pcsearch.aliases import Progress
 from pcsearch.errors import ReadError
-from pcsearch.ingest.report import Progress, Report
+from pcsearch.ingest.report import Report
 from pcsearch.notes import Notes
 from pcsearch.notes.display import counted
 from pcsearch.readers.files import check_file

@@ -5,10 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from pcsearch.aliases import Progress
+from pcsearch.batching import batches
 from pcsearch.errors import StoreError
 from pcsearch.ingest.followed import Followed, own_metadata, with_catalogue
 from pcsearch.ingest.paths import ancestors_in
-from pcsearch.ingest.report import Progress, Report
+from pcsearch.ingest.report import Report
 from pcsearch.notes.display import counted
 from pcsearch.results import Piece
 from pcsearch.store import Snapshot, Store, Writer
@@ -50,18 +52,11 @@ def _batches(source: Snapshot) -> Iterator[list[list[Piece]]]:
     files: dict[str | int, list[int]] = {}
     for piece in source.each_piece():
         files.setdefault(piece.path or piece.id, []).append(piece.id)
-    batch: list[list[Piece]] = []
-    cells = 0
-    for ids in files.values():
-        pieces = list(map(source.piece, ids))
-        size = sum(cells_of(piece.note_count) for piece in pieces)
-        if batch and cells + size > CELLS:
-            yield batch
-            batch, cells = [], 0
-        batch.append(pieces)
-        cells += size
-    if batch:
-        yield batch
+    return batches(
+        (list(map(source.piece, ids)) for ids in files.values()),
+        lambda pieces: sum(cells_of(piece.note_count) for piece in pieces),
+        CELLS,
+    )
 
 
 class _Copier:

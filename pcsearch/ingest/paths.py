@@ -8,10 +8,9 @@ import sys
 import unicodedata
 from collections.abc import Container, Iterator
 
+from pcsearch.aliases import PathLike
 from pcsearch.errors import ReadError
 from pcsearch.readers import AUDIO_SUFFIXES
-
-PathLike = str | os.PathLike[str]
 
 
 def canonical(path: PathLike) -> str:

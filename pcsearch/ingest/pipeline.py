@@ -6,15 +6,16 @@ import contextlib
 import functools
 import itertools
 from collections.abc import Callable
-from contextvars import ContextVar
 from typing import Protocol, runtime_checkable
 
+from pcsearch.aliases import Progress
+from pcsearch.batching import batches
 from pcsearch.errors import ReadError
 from pcsearch.ingest import reading
+from pcsearch.ingest.backlog import Backlog
 from pcsearch.ingest.committing import Committer, Outcome, Tune
-from pcsearch.ingest.jobs import Job, attempt, attempt_batch, batches, read_file
-from pcsearch.ingest.paths import is_audio
-from pcsearch.ingest.report import Progress, Report
+from pcsearch.ingest.jobs import Job, attempt, attempt_batch, read_file
+from pcsearch.ingest.report import Report
 from pcsearch.ingest.sounds import Sounds
 from pcsearch.ingest.walking import Presence
 from pcsearch.ingest.workers import Pool, guarded, no_beat
@@ -25,14 +26,16 @@ from pcsearch.threads import thread_count
 #: So few files of notes, of so few bytes in all, are read without starting a process. Their
 #: readers are plain Python, unlike those of recordings.
 FEW_FILES, FEW_BYTES = 16, 2**20
+#: The most that one task of a cluster reads, unless one file is larger.
+BATCH_FILES, BATCH_BYTES = 64, 2**20
 #: More workers than this only wait for the one writer.
 NOTE_WORKERS = 8
 #: Work is counted in seconds of sound. A file of notes takes about as long as this many.
 FILE_WORK = 0.5
 AUDIO_PATIENCE = 2.0
 
-#: While it is set, it makes the pool of each import, in place of processes on this machine.
-REMOTE: ContextVar[Callable[[], Pool] | None] = ContextVar("remote", default=None)
+#: Makes an import's pool, in place of processes on this machine.
+Remote = Callable[[], Pool] | None
 
 
 @runtime_checkable
@@ -43,16 +46,20 @@ class Batching(Protocol):
 
 
 def ingest(
-    store: Store, jobs: list[Job], presence: Presence, report: Report, progress: Progress
+    store: Store,
+    jobs: Backlog,
+    presence: Presence,
+    report: Report,
+    progress: Progress,
+    remote: Remote,
 ) -> None:
     """Read the files and commit them. What was read before an interruption is kept."""
     if not jobs:
         return
     with contextlib.closing(Sounds(store)) as sounds:
         committer = Committer(store, report, sounds, presence)
-        committer.named = {job.path for job in jobs if job.named}
+        committer.named = jobs.named
         try:
-            remote = REMOTE.get()
             with remote() if remote else Pool(thread_count()) as pool:
                 _Run(pool, committer, sounds, progress).run(jobs)
         finally:
@@ -67,9 +74,8 @@ class _Run:
         self.done = self.total = 0.0
         self.threads = 1
 
-    def run(self, jobs: list[Job]) -> None:
-        recordings = [job for job in jobs if is_audio(job.path)]
-        others = [job for job in jobs if not is_audio(job.path)]
+    def run(self, jobs: Backlog) -> None:
+        recordings = jobs.recordings
         self.total = FILE_WORK * len(jobs)
         if self.progress:
             heard = [job.path for job in recordings if not job.transcription]
@@ -77,7 +83,7 @@ class _Run:
                 self.seconds[path] = seconds
                 self.total += seconds
                 self.progress(0.0, self.total, path)
-        self.read_notes(others)
+        self.read_notes(jobs)
         self.committer.patience = AUDIO_PATIENCE
         if not isinstance(self.pool, Batching):
             self.threads = max(1, thread_count() // max(1, len(recordings)))
@@ -92,18 +98,21 @@ class _Run:
             self.sounds.release()
             recordings = twins
 
-    def read_notes(self, jobs: list[Job]) -> None:
+    def read_notes(self, backlog: Backlog) -> None:
         if isinstance(self.pool, Batching):
             in_batch = functools.partial(attempt_batch, self.pool.read_files)
-            done = self.pool.run(in_batch, batches(jobs), idle=self.idle)
+            tasks = batches(backlog.of_notes(), Job.size, BATCH_BYTES, BATCH_FILES)
+            done = self.pool.run(in_batch, tasks, idle=self.idle)
             for _, outcome in itertools.chain.from_iterable(done):
                 assert outcome is not None
                 self.finish(outcome)
             return
-        few = len(jobs) <= FEW_FILES and sum(job.size() for job in jobs) <= FEW_BYTES
+        few = (
+            backlog.note_files <= FEW_FILES and sum(map(Job.size, backlog.of_notes())) <= FEW_BYTES
+        )
         with Pool(min(thread_count(), NOTE_WORKERS)) as pool:
             read = functools.partial(read_file, guarded if few else pool.call)
-            work = functools.partial(attempt, read)
+            work, jobs = functools.partial(attempt, read), backlog.of_notes()
             for _, outcome in map(work, jobs) if few else pool.run(work, jobs, idle=self.idle):
                 assert outcome is not None
                 self.finish(outcome)

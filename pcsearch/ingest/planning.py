@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from pcsearch import readers
+from pcsearch.ingest.backlog import Backlog
 from pcsearch.ingest.followed import Followed
-from pcsearch.ingest.pipeline import Job
+from pcsearch.ingest.jobs import Job
 from pcsearch.ingest.report import Report
 from pcsearch.notes.display import counted
 from pcsearch.store import Snapshot
@@ -21,9 +22,9 @@ def plan(
     report: Report,
     *,
     syncing: bool,
-) -> list[Job]:
+) -> Backlog:
     """`files` says which the user named. `pairs` gives recordings their transcriptions."""
-    followed, jobs = Followed(snapshot), []
+    followed, jobs = Followed(snapshot), Backlog()
     transcriptions, removed, unreadable = set(pairs.values()), 0, 0
     for path, named in files.items():
         old = snapshot.find("path", path)

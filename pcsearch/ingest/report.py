@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
-
-#: Called with the work done, the work in all, and the file in hand.
-Progress = Callable[[float, float, str], object] | None
 
 
 @dataclass

@@ -2,26 +2,32 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
+from pcsearch.aliases import PathLike, Progress
 from pcsearch.errors import ReadError
 from pcsearch.ingest.adding import find_pairs
 from pcsearch.ingest.followed import Followed, own_metadata, with_catalogue
-from pcsearch.ingest.paths import PathLike, canonical, is_within, spellings
-from pcsearch.ingest.pipeline import ingest
+from pcsearch.ingest.paths import canonical, is_within, spellings
+from pcsearch.ingest.pipeline import Remote, ingest
 from pcsearch.ingest.planning import plan
-from pcsearch.ingest.report import Progress, Report
+from pcsearch.ingest.report import Report
 from pcsearch.ingest.walking import Presence, walk
 from pcsearch.notes.display import counted
 from pcsearch.store import Store, Writer
 
 
 def sync(
-    store: Store, *, moved: Mapping[Any, PathLike] | None = None, progress: Progress = None
+    store: Store,
+    *,
+    moved: Mapping[Any, PathLike] | None = None,
+    progress: Progress = None,
+    remote: Remote = None,
 ) -> Report:
     """See `Index.sync`. Removals come last, so that a moved file finds its pieces."""
     report = Report()
@@ -52,7 +58,8 @@ def sync(
     pairs = find_pairs(found.files, folders, report)
     with store.read() as snapshot:
         jobs = plan(snapshot, found.files, pairs, report, syncing=True)
-    ingest(store, jobs, presence, report, progress)
+    with contextlib.closing(jobs):
+        ingest(store, jobs, presence, report, progress, remote)
     report.unchanged = max(0, report.unchanged - repointed)
 
     with store.write() as writer:

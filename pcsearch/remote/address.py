@@ -7,6 +7,7 @@ import os
 import re
 import socket
 
+from pcsearch.aliases import PathLike
 from pcsearch.remote.errors import ServerError
 
 HOST = "127.0.0.1"
@@ -17,7 +18,7 @@ Address = tuple[str, int] | str
 _TCP = re.compile(r"(?:\[([^\]]+)\]|([^\s:/\\\[\]]*))(?::([0-9]{1,5}))?")
 
 
-def text_to_address(text: str | os.PathLike[str]) -> Address:
+def text_to_address(text: PathLike) -> Address:
     """Read `host:port`, `[::1]:port`, a host or a port alone, or a socket's path.
 
     >>> text_to_address("music.example:9000"), text_to_address("9000"), text_to_address("unix:a")

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from pcsearch import limits
+from pcsearch.aliases import PathLike
 from pcsearch.errors import PieceNotFoundError
 from pcsearch.notes import Notes
 from pcsearch.notes.notes import COLUMNS
@@ -39,10 +40,10 @@ class Client:
 
     def __init__(
         self,
-        address: str | os.PathLike[str],
+        address: PathLike,
         *,
         token: str | None = None,
-        cafile: str | os.PathLike[str] | None = None,
+        cafile: PathLike | None = None,
         timeout: float = 600,
     ) -> None:
         """Connect to `pcsearch serve` at `host:port`, `tls://host:port` or a socket's path.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import os
 import signal
 import socket
 import ssl
@@ -12,6 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from pcsearch import limits
+from pcsearch.aliases import PathLike
 from pcsearch.remote.connection import Connection
 from pcsearch.remote.errors import BusyError, ServerError
 from pcsearch.remote.service import Service
@@ -135,9 +135,7 @@ def _on_signals(callback: Callable[[], None]) -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def tls_context(
-    certificate: str | os.PathLike[str], key: str | os.PathLike[str] | None = None
-) -> ssl.SSLContext:
+def tls_context(certificate: PathLike, key: PathLike | None = None) -> ssl.SSLContext:
     def no_password() -> NoReturn:
         raise ServerError("The TLS key has a password. `openssl pkey` writes a copy without one.")
 

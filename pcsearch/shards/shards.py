@@ -14,9 +14,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from pcsearch.aliases import PathLike
 from pcsearch.cluster import Cluster, Scheduler
 from pcsearch.errors import StoreError
-from pcsearch.ingest.paths import PathLike
 from pcsearch.notes import Notes, notes_to_pitch_classes
 from pcsearch.query import Query, music_of, parse
 from pcsearch.results import Piece, Results

@@ -11,6 +11,7 @@ from pathlib import Path
 import lmdb
 
 from pcsearch import errors
+from pcsearch.aliases import PathLike
 from pcsearch.store import records, structure
 from pcsearch.store.pages import Meta, PageError, Pages
 
@@ -20,7 +21,7 @@ READERS = 1024
 UNFINISHED = "unfinished-"
 
 
-def absolute(path: str | os.PathLike[str]) -> Path:
+def absolute(path: PathLike) -> Path:
     return Path(os.path.abspath(os.path.expanduser(path)))
 
 

@@ -92,14 +92,14 @@ def build(parts: Sequence[Columns]) -> Columns:
     """A whole segment from the columns of pieces, or of other segments."""
     from pcsearch.kernels import postings
 
-    columns = {n: np.concatenate([part[n] for part in parts]) for n in ("pieces", *NOTE_COLUMNS)}
+    columns = {"pieces": np.concatenate([part["pieces"] for part in parts])}
     lengths = columns["pieces"]["length"].astype(np.int64)
     first_cells = np.cumsum(cells_of(lengths)) - cells_of(lengths) + 2
 
     def index(job: tuple[str, str, Callable[..., int], int, int]) -> Columns:
         channel, source, write_entries, steps, per_note = job
         entries, count = np.empty(per_note * lengths.sum(), np.int64), 0
-        pieces = np.split(columns[source], np.cumsum(lengths)[:-1])
+        pieces = (piece for part in parts for piece in _by_piece(part, source))
         for piece, first_cell in zip(pieces, first_cells.tolist(), strict=True):
             count += write_entries(piece, first_cell, entries[count:])
         ends, cells, tags = postings.sort_entries(entries[:count], 12**steps)
@@ -113,4 +113,12 @@ def build(parts: Sequence[Columns]) -> Columns:
     ]
     for channel in run_all(index, jobs):
         columns |= channel
-    return columns
+    # Joined last, so as not to be held beside the entries.
+    return columns | {name: np.concatenate([part[name] for part in parts]) for name in NOTE_COLUMNS}
+
+
+def _by_piece(columns: Columns, name: str) -> list[np.ndarray]:
+    """Read-only, like those of a stored segment, so that the kernels compile once."""
+    whole = columns[name].view()
+    whole.flags.writeable = False
+    return np.split(whole, np.cumsum(columns["pieces"]["length"]))[:-1]

@@ -6,6 +6,7 @@ import contextlib
 import os
 from collections.abc import Iterator
 
+from pcsearch.aliases import PathLike
 from pcsearch.errors import StoreError
 from pcsearch.store import folder
 from pcsearch.store.corpus import Corpus
@@ -18,7 +19,7 @@ from pcsearch.store.writer import Writer
 class Store:
     """Safe to share between threads, and to carry into a forked process."""
 
-    def __init__(self, path: str | os.PathLike[str], *, create: bool = False) -> None:
+    def __init__(self, path: PathLike, *, create: bool = False) -> None:
         self.path = folder.absolute(path)
         self._environment: Environment | None = open_environment(self.path, create=create)
         self._corpus = Latest(_make_corpus)

@@ -53,7 +53,7 @@ def held(index):
 
 
 def test_an_import_equals_the_local_one_though_a_worker_dies(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr("pcsearch.ingest.jobs.BATCH_FILES", 3)
+    monkeypatch.setattr("pcsearch.ingest.pipeline.BATCH_FILES", 3)
     music, options = tmp_path / "music", {"transcriptions": tmp_path / "midi"}
     for seed in range(9):
         write_midi(music / ("4once.mid" if seed == 4 else f"{seed}.mid"), seed)

@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from pcsearch.aliases import PathLike, Progress
 from pcsearch.errors import StoreDamagedError
 from pcsearch.store import records, segments
 from pcsearch.store.pages import PageError
 from pcsearch.store.snapshot import Snapshot, segment_key, with_id
 from pcsearch.store.store import Store
-from pcsearch.store.upkeep.batches import Progress, Where
 
 #: A graph's edges come from float arithmetic, whose last bit may differ between CPUs. The bits
 #: above them (pitch, start of chord, confidence) are exact.
@@ -44,7 +44,7 @@ class Findings:
         self.remedy = "salvage" if self.remedy == "salvage" else remedy
 
 
-def check(path: Where, *, progress: Progress = None, derive: bool = True) -> Findings:
+def check(path: PathLike, *, progress: Progress = None, derive: bool = True) -> Findings:
     """Verify one state of a store, changing nothing. Without `derive`, the search index is held
     to its checksums only, and not made again from the notes."""
     try:

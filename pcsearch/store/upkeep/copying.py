@@ -8,15 +8,15 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
+from pcsearch.aliases import PathLike
 from pcsearch.errors import StoreError
 from pcsearch.store import folder
 from pcsearch.store.failures import damaged, translated
 from pcsearch.store.store import Store
-from pcsearch.store.upkeep.batches import Where
 from pcsearch.store.upkeep.checking import examine
 
 
-def backup(path: Where, destination: Where) -> int:
+def backup(path: PathLike, destination: PathLike) -> int:
     """Copy one state of a store, without its free pages, to a new or empty folder.
     Its checksums are verified first. Returns the number of pieces."""
     store = Store(path)
@@ -31,7 +31,7 @@ def backup(path: Where, destination: Where) -> int:
 
 
 @contextlib.contextmanager
-def new_store(destination: Where) -> Iterator[Path]:
+def new_store(destination: PathLike) -> Iterator[Path]:
     """A folder to make a store in. Its data file moves to `destination` when the block ends well,
     so a copy that was cut off cannot be opened as a store."""
     target = folder.absolute(destination)

@@ -12,15 +12,16 @@ from typing import Any
 
 import numpy as np
 
+from pcsearch.aliases import PathLike, Progress
+from pcsearch.batching import batches
 from pcsearch.errors import StoreDamagedError
 from pcsearch.store import records, segments
 from pcsearch.store.store import Store
-from pcsearch.store.upkeep.batches import Progress, Where, batches
 from pcsearch.store.upkeep.checking import segment_is_sound, stray_keys
 from pcsearch.store.writer import Writer
 
 
-def reindex(path: Where, *, progress: Progress = None) -> int:
+def reindex(path: PathLike, *, progress: Progress = None) -> int:
     """Returns the number of pieces. After an interruption, it goes on where it stopped."""
     store = Store(path)
     with store.write() as writer:
@@ -31,7 +32,9 @@ def reindex(path: Where, *, progress: Progress = None) -> int:
         with store.write() as writer:
             place = writer.state["reindex"]
             pieces = writer.each_piece(place["after"]) if place else iter(())
-            batch = next(batches(pieces, lambda piece: piece.note_count), None)
+            batch = next(
+                batches(pieces, lambda p: segments.cells_of(p.note_count), segments.CELLS), None
+            )
             if batch is None:
                 writer.set_state(reindex=None)
                 return int(writer.state["pieces"])

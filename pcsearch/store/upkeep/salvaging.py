@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from pcsearch.aliases import PathLike, Progress
+from pcsearch.batching import batches
 from pcsearch.errors import StoreDamagedError
 from pcsearch.results import Piece
 from pcsearch.store import folder, records, segments
@@ -19,7 +21,6 @@ from pcsearch.store.pages import PageError
 from pcsearch.store.snapshot import IDS, segment_key
 from pcsearch.store.store import Store
 from pcsearch.store.turns import Turns
-from pcsearch.store.upkeep.batches import Progress, Where, batches
 from pcsearch.store.upkeep.copying import new_store
 from pcsearch.store.upkeep.remains import Remains
 from pcsearch.threads import run_all
@@ -39,7 +40,7 @@ class Salvaged:
         return dataclasses.asdict(self)
 
 
-def salvage(path: Where, destination: Where, *, progress: Progress = None) -> Salvaged:
+def salvage(path: PathLike, destination: PathLike, *, progress: Progress = None) -> Salvaged:
     """Pieces keep their ids. The damaged store's data file is only read."""
     source = folder.absolute(path)
     with contextlib.ExitStack() as stack:
@@ -62,7 +63,7 @@ def _fill(store: Store, remains: Remains, source: Path, progress: Progress) -> S
     live, outcome = _live_ids(remains, state) if states else None, Salvaged()
     found = _pieces(remains, state, live, outcome)
     done, total = 0, sum(piece.note_count for piece, _ in found)
-    for batch in batches(found, lambda item: item[0].note_count):
+    for batch in batches(found, lambda item: segments.cells_of(item[0].note_count), segments.CELLS):
         if progress:
             progress(done, total, batch[0][0].path)
         done += sum(piece.note_count for piece, _ in batch)
