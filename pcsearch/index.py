@@ -17,7 +17,7 @@ from pcsearch.errors import ReadError
 from pcsearch.identify import identify
 from pcsearch.ingest import Report
 from pcsearch.ingest.merging import merge
-from pcsearch.notes import Notes, notes_to_pitch_classes
+from pcsearch.notes import Notes
 from pcsearch.query import Query
 from pcsearch.results import Piece, Results
 from pcsearch.searching import Searcher
@@ -121,7 +121,8 @@ class Index:
 
     def pitch_classes(self, piece_id: int) -> np.ndarray:
         """A piece's string: uint8, with C as 0, and each chord from its lowest note up."""
-        return notes_to_pitch_classes(self.notes(piece_id))
+        with self.store.read() as snapshot:
+            return snapshot.string(piece_id)
 
     def info(self) -> dict[str, Any]:
         """The store's `pieces`, `notes`, `seconds`, `format`, `bytes` and followed `folders`."""

@@ -31,6 +31,8 @@ __all__ = [
     "ServerOption",
     "StoreOption",
     "StoresOption",
+    "TimeLimitOption",
+    "TokenOption",
     "open_index",
     "open_reader",
     "print_json",
@@ -72,6 +74,27 @@ ServerOption = Annotated[
     typer.Option(
         "--server", metavar="ADDRESS", help="Use a running `pcsearch serve` in place of a store."
     ),
+]
+
+
+def _checked_token(token: str | None) -> str | None:
+    if token is not None and not token.strip():
+        raise typer.BadParameter("The token is empty. Give a long secret, or leave it out.")
+    return token
+
+
+TokenOption = Annotated[
+    str | None,
+    typer.Option(
+        "--token",
+        envvar="PCSEARCH_TOKEN",
+        callback=_checked_token,
+        help="A secret that clients must give. The variable keeps it from other users' sight.",
+    ),
+]
+TimeLimitOption = Annotated[
+    float,
+    typer.Option("--time-limit", metavar="SECONDS", help="The longest that a search may take."),
 ]
 
 

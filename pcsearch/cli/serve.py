@@ -14,6 +14,8 @@ from pcsearch.cli.common import (
     JsonOption,
     SchedulerOption,
     StoresOption,
+    TimeLimitOption,
+    TokenOption,
     open_reader,
     print_json,
     say,
@@ -34,18 +36,10 @@ def serve(
     path: Annotated[
         Path | None, typer.Option("--socket", help="A Unix socket to listen on, in place of TCP.")
     ] = None,
-    token: Annotated[
-        str | None,
-        typer.Option(
-            envvar="PCSEARCH_TOKEN",
-            help="A secret that clients must give. The variable keeps it from other users' sight.",
-        ),
-    ] = None,
+    token: TokenOption = None,
     tls_cert: Annotated[Path | None, typer.Option(help="A PEM certificate. Turns TLS on.")] = None,
     tls_key: Annotated[Path | None, typer.Option(help="Its key, if in a file of its own.")] = None,
-    time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="The longest that a search may take.")
-    ] = limits.SERVER_SECONDS,
+    time_limit: TimeLimitOption = limits.SERVER_SECONDS,
     as_json: JsonOption = False,
 ) -> None:
     """Answer searches on a socket: JSON-RPC 2.0, or a query a line. Nothing can be changed."""
@@ -57,8 +51,6 @@ def serve(
         raise typer.BadParameter("Give --socket, or --host and --port, not both.")
     if tls_key is not None and tls_cert is None:
         raise typer.BadParameter("--tls-key needs --tls-cert.")
-    if token is not None and not token.strip():
-        raise typer.BadParameter("The token is empty. Give a long secret, or leave it out.")
     tls = None if tls_cert is None else tls_context(tls_cert, tls_key)
 
     with open_reader(stores, scheduler=scheduler) as index, contextlib.ExitStack() as stack:

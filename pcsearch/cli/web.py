@@ -17,6 +17,8 @@ from pcsearch.cli.common import (
     JsonOption,
     SchedulerOption,
     StoresOption,
+    TimeLimitOption,
+    TokenOption,
     open_reader,
     print_json,
     say,
@@ -43,24 +45,14 @@ def web(
         int | None,
         typer.Option(min=0, max=65535, help=f"The port; 0 picks a free one. [{PORT}, if free]"),
     ] = None,
-    token: Annotated[
-        str | None,
-        typer.Option(
-            envvar="PCSEARCH_TOKEN",
-            help="A secret that visitors must give. The variable keeps it from other users' sight.",
-        ),
-    ] = None,
-    time_limit: Annotated[
-        float, typer.Option(metavar="SECONDS", help="The longest that a search may take.")
-    ] = limits.SERVER_SECONDS,
+    token: TokenOption = None,
+    time_limit: TimeLimitOption = limits.SERVER_SECONDS,
     browser: Annotated[
         bool, typer.Option("--open/--no-open", help="Open the page, when run from a terminal.")
     ] = True,
     as_json: JsonOption = False,
 ) -> None:
     """Serve a page on which to play, sing or type a tune, and hear the hits."""
-    if token is not None and not token.strip():
-        raise typer.BadParameter("The token is empty. Give a long secret, or leave it out.")
     with open_reader(stores, scheduler=scheduler) as index:
         run_web(index, host, port, token, seconds=time_limit, browser=browser, as_json=as_json)
 

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, BinaryIO
 
 import numpy as np
 
+from pcsearch.batching import batches
 from pcsearch.errors import PcsearchError
 from pcsearch.export.cells import valid_unicode
 from pcsearch.export.selection import Selection, value_to_text
@@ -52,7 +52,7 @@ def write(selection: Selection, what: str, file: BinaryIO) -> None:
         return arrow.table(arrays, schema=schema)
 
     with ParquetWriter(file, schema, compression="zstd") as writer:
-        for group in _groups(selection):
+        for group in batches(selection, lambda piece: piece.note_count, _GROUP_NOTES):
             if what == "notes":
                 writer.write_table(arrow.concat_tables(map(notes_table, group)))
             else:
@@ -70,14 +70,3 @@ def _type_of(selection: Selection, field: str) -> str:
 
 def _text(value: Any) -> str | None:
     return None if value is None else valid_unicode(value_to_text(value))
-
-
-def _groups(selection: Selection) -> Iterator[list[Piece]]:
-    group, count = [], 0
-    for piece in selection:
-        group.append(piece)
-        if (count := count + piece.note_count) >= _GROUP_NOTES:
-            yield group
-            group, count = [], 0
-    if group:
-        yield group

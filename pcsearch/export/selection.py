@@ -11,7 +11,8 @@ import numpy as np
 
 from pcsearch.aliases import Progress
 from pcsearch.errors import QueryError
-from pcsearch.notes import Notes, notes_to_pitch_classes
+from pcsearch.notes import Notes
+from pcsearch.notes.names import pitch_to_name
 from pcsearch.notes.notes import COLUMNS
 from pcsearch.query import Query, parse
 from pcsearch.query.filters import Fields
@@ -20,7 +21,7 @@ from pcsearch.store import Snapshot
 
 NOTE_HEADINGS = ("id", *COLUMNS)
 _OURS = ("id", "path", "note_count", "seconds", "pitch_classes")
-_NAMES = np.array(["C", "C#", "D", "D#", "E", "F", "F#", "G", "G#", "A", "A#", "B"], object)
+_NAMES = np.array([f"{pitch_to_name(pitch, False)} " for pitch in range(12)], "S4")
 
 
 class Selection:
@@ -67,14 +68,14 @@ class Selection:
     def row(self, piece: Piece, what: str) -> list[Any]:
         """The values under `headings`. The string is an array."""
         values = [piece.metadata.get(field) for field in self.fields.values()]
-        strings = [notes_to_pitch_classes(self.notes(piece))] if what == "strings" else []
+        strings = [self.snapshot.string(piece.id)] if what == "strings" else []
         return [piece.id, piece.path, *values, piece.note_count, piece.seconds, *strings]
 
 
 def value_to_text(value: Any) -> str:
     """A string becomes note names, which can be pasted into a query."""
     if isinstance(value, np.ndarray):
-        return " ".join(_NAMES[value].tolist())
+        return _NAMES.take(value).tobytes().translate(None, b"\0")[:-1].decode()
     if isinstance(value, list):
         return "; ".join(map(value_to_text, value))
     return "" if value is None else str(value)

@@ -73,6 +73,12 @@ class Snapshot:
     def note_column(self, piece_id: int, name: str) -> np.ndarray | None:
         return records.record_to_column(self._record(records.NOTES, piece_id), name)
 
+    def string(self, piece_id: int) -> np.ndarray:
+        """The pitch classes, without unpacking the rest of the notes."""
+        pitch = self.note_column(piece_id, "pitch")
+        assert pitch is not None
+        return pitch % 12
+
     def find(self, field: str, value: str) -> list[Piece]:
         """The pieces with this `path`, or with this entry of `records.FINDABLE` in their source."""
         found = []
