@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, overload
@@ -9,7 +10,17 @@ from typing import Any, Literal, overload
 #: A hit with this confidence or more is convincing.
 CONVINCING = 0.5
 
+#: A hit is judged against the chance level of the pieces that were searched, which is lower in a
+#: part of a collection than in the whole. Its log-odds fall by this much for each nat between them.
+#: `tools/check_cluster.py` fits it.
+SLOPE = 0.65
+
 Verdict = Literal["match", "ambiguous", "none", "listing"]
+
+
+def fall_in_whole(part: int, whole: int) -> float:
+    """What log-odds from a search of so many notes lose in a collection of more."""
+    return SLOPE * math.log(max(whole, 1) / max(part, 1))
 
 
 @dataclass(frozen=True)

@@ -13,13 +13,13 @@ import numpy as np
 from numba import njit
 
 from pcsearch import Index, Notes
-from pcsearch.kernels import lcs, melody, voice_features, voices, windows
+from pcsearch.kernels import gapped, lcs, melody, voice_features, voices, windows
 from pcsearch.kernels.lanes import load, multiply_add, store
 from pcsearch.notes import notes_to_chords
 from pcsearch.query import parse
 from pcsearch.ranking import Job
 from pcsearch.ranking.blocks import Blocks
-from pcsearch.ranking.occurrences import pattern_to_tune
+from pcsearch.ranking.tunes import pattern_to_gapped_tune, pattern_to_tune
 
 ROUNDS, NOTES = 10**6, 20_000
 
@@ -78,10 +78,13 @@ def main() -> None:
             blocks, tune = Blocks(jobs[0]), pattern_to_tune(jobs[1])
             speed = rate(128 * 512 * len(spans), lambda: blocks.align(0, spans))
             report("Local LCS", "cells", speed, 11 / 32, integer)
-            columns = (corpus.address["graph"], corpus.address["onset"], corpus.length)
+            columns = corpus.voices
             offsets = np.arange(len(spans) + 1) * (512 // melody.CHUNK)
             speed = rate(512 * len(spans), lambda: melody.find_peaks(tune, columns, spans, offsets))
             report("Melody alignment", "notes", speed, 6 * voices.EDGES + 10, integer)
+            tune = pattern_to_gapped_tune(jobs[1])
+            speed = rate(512 * len(spans), lambda: gapped.find_peaks(tune, columns, spans, offsets))
+            report("Gapped alignment", "notes", speed, 18 * voices.EDGES * gapped.STRIDES, integer)
 
 
 if __name__ == "__main__":

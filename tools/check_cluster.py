@@ -23,7 +23,6 @@ from distributed import Client, LocalCluster
 import pcsearch
 from pcsearch.evaluation import read_task, report, run_task
 from pcsearch.searching import Searcher
-from pcsearch.shards import answers
 
 #: The shards hold about 60, 28, 10 and 2 in a hundred of the files.
 BOUNDS = (60, 88, 98)
@@ -110,8 +109,8 @@ def check_auto(one: pcsearch.Index, shards: pcsearch.Shards, data: Path) -> bool
     gaps = []
     for name in TASKS:
         whole, parts = (mean_precision(index, data, name) for index in (one, shards))
-        slope, answers.SLOPE = answers.SLOPE, 0
-        plain, answers.SLOPE = mean_precision(shards, data, name), slope
+        slope, pcsearch.results.SLOPE = pcsearch.results.SLOPE, 0
+        plain, pcsearch.results.SLOPE = mean_precision(shards, data, name), slope
         print(
             f"{name}: MAP {whole:.4f} in one store, {parts:.4f} in shards, {plain:.4f} uncorrected"
         )

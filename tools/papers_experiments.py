@@ -38,7 +38,7 @@ TARGETS = {
     **{
         f"rendered-{split}{kind}": ("success@1", None)
         for split in ("test", "fit")
-        for kind in ("", "-100", "-theme")
+        for kind in ("", "-100", "-theme", "-tune", "-tune-rhythm")
     },
 }
 

@@ -16,14 +16,14 @@ _EVERY = 10**9
 
 def scan_of(query: Query) -> tuple[object, ...] | None:
     """Equal for options that differ only in the divisor. None if a search is needed."""
-    from pcsearch.ranking.search import PUBLISHED
+    from pcsearch.ranking.search import RANKERS
 
-    if query.rank not in PUBLISHED or query.at_start or isinstance(query.candidates, int):
+    if query.scores_are_odds or query.at_start or isinstance(query.candidates, int):
         return None
     if query.pattern is None and query.file is None and query.like is None:
         return None
     narrowing = (query.filters, query.note_range, query.time_range)
-    scored = (PUBLISHED[query.rank], query.window, query.transpose)
+    scored = (RANKERS[query.rank], query.window, query.transpose)
     # The baselines have no divisor, and share nothing.
     return query.rank.startswith("sb") and query.text, query.file, query.like, *scored, *narrowing
 
@@ -31,7 +31,7 @@ def scan_of(query: Query) -> tuple[object, ...] | None:
 def scan(index: Index, queries: Sequence[Query]) -> list[list[int]]:
     """The ids that `Index.search` would give for each of some queries with one `scan_of`."""
     from pcsearch.ranking import papers
-    from pcsearch.ranking.search import PUBLISHED
+    from pcsearch.ranking.search import RANKERS
 
     query = queries[0]
     alone = all(other.text == query.text for other in queries)
@@ -41,7 +41,7 @@ def scan(index: Index, queries: Sequence[Query]) -> list[list[int]]:
     with Searcher(index.store).job(query) as (_, job):
         if job is None or not len(job.rows):
             return [[] for _ in queries]
-        ranking, corpus = PUBLISHED[query.rank](job), job.corpus
+        ranking, corpus = RANKERS[query.rank](job), job.corpus
     ids, lengths = corpus.id[ranking.rows], corpus.length[ranking.rows]
     if alone:
         return [ids[ranking.best(query.top)].tolist()] * len(queries)

@@ -2,7 +2,8 @@
 
 `rows[note, i]` is the best score of a path that ends on that note of the piece, having reached
 note i of the tune. Scores are cost units times 16; in `trail`, the low four bits say which edge
-and which move led there. A *span* is a row of (row, first note, stop, shift).
+and which move led there. A *span* is a row of (row, first note, stop, shift). `pieces`
+has each row's graph, onsets, length and durations; the arrays by their addresses.
 """
 
 from __future__ import annotations
@@ -29,9 +30,8 @@ from pcsearch.kernels.voices import EDGES, edge_back, edge_cost, note_pitch
 WIDTH = 32
 CHUNK = 32  # notes of a piece that share one peak
 UNIT = 16
-STEP, EXTRA, MISSING, START = range(
-    4
-)  # moves: EXTRA passes a note of the tune, MISSING of the piece
+# Moves. EXTRA passes a note of the tune, and MISSING one of the piece.
+STEP, EXTRA, MISSING, START = range(4)
 
 # A profile has a lane for each note of the tune, and these rows:
 EMIT = 0  # 12 rows: what a note of the piece gains here, by its pitch class
@@ -48,7 +48,7 @@ _NEVER = -(2**14)
 
 
 @inline
-def _timed(score: Any, tempo: Any, pace: Any, heard: int, most: int) -> Any:
+def timed(score: Any, tempo: Any, pace: Any, heard: int, most: int) -> Any:
     """Charge for a step off the path's running tempo, which is 0 until there is one."""
     now = heard - pace
     tempo = if_equal(tempo, 0, if_equal(pace, 0, 0, now), tempo)
@@ -62,7 +62,7 @@ def _align(tune: Any, graph: Any, onset: Any, shift: int, first: int, stop: int,
     """Fill `trail` and `peaks` for a span. `trail` is a ring, whose length is a power of two."""
     profile, costs, logs = tune
     rows, tempos, trail, peaks = work
-    lanes, ring, timed = profile.shape[1], len(trail) - 1, costs[TIMED]
+    lanes, ring, has_rhythm = profile.shape[1], len(trail) - 1, costs[TIMED]
     zero = fill(load(rows, 0, 32), 0)
     never, top = zero + _NEVER, zero
     for j in range(first, stop):
@@ -84,11 +84,11 @@ def _align(tune: Any, graph: Any, onset: Any, shift: int, first: int, stop: int,
                 plain = maximum(plain, score)
                 stay = maximum(stay, score - costs[REPEATED if rise == 0 else MISSED])
                 score = score + load(profile, (SHAPE + rise) * lanes + at, 32)
-                if timed:
+                if has_rhythm:
                     gap = np.int64(onset[j]) - np.int64(onset[j - back])
                     heard = logs[max(0, min(gap, LONGEST_MILLISECONDS))]
                     pace = load(profile, PACE * lanes + at, 32)
-                    score, now = _timed(
+                    score, now = timed(
                         score, load(tempos, source, 32), pace, heard, costs[OFF_BEAT]
                     )
                     tempo = if_less(step, score, now, tempo)
@@ -99,7 +99,7 @@ def _align(tune: Any, graph: Any, onset: Any, shift: int, first: int, stop: int,
             best = maximum(maximum(stepped, maximum(jumped, 0)) + gain, maximum(stay, 0))
             store(rows, (j & 63) * lanes + at, best & -UNIT)
             store(trail, (j & ring) * lanes + at, best)
-            if timed:
+            if has_rhythm:
                 kept = if_equal(best, stepped + gain, slide(tempo_below, tempo, 1), 0)
                 store(tempos, (j & 63) * lanes + at, kept)
             step_below, any_below, tempo_below, top = step, plain, tempo, maximum(top, best)
@@ -114,7 +114,7 @@ def _ring(tune: Any, notes: int) -> np.ndarray:
 
 @kernel
 def _align_span(tune: Any, pieces: Any, span: np.ndarray, work: Any) -> None:
-    graphs, onsets, length = pieces
+    graphs, onsets, length, _ = pieces
     graph = array_at(graphs[span[0]], length[span[0]], np.uint64)
     onset = array_at(onsets[span[0]], length[span[0]], np.uint32)
     _align(tune, graph, onset, span[3], span[1], span[2], work)
@@ -131,23 +131,28 @@ def find_peaks(tune: Any, pieces: Any, spans: np.ndarray, offsets: np.ndarray) -
     for s in range(len(spans)):
         own = peaks[offsets[s] : offsets[s + 1]]
         _align_span(tune, pieces, spans[s], (rows, tempos, trail, own))
-        before = 0
-        for k in range(len(own)):
-            here = own[k]
-            if here <= before or (k + 1 < len(own) and here < own[k + 1]):
-                own[k] = 0
-            before = here
+        keep_summits(own)
     return peaks
 
 
+@inline
+def keep_summits(peaks: np.ndarray) -> None:
+    before = 0
+    for k in range(len(peaks)):
+        here = peaks[k]
+        if here <= before or (k + 1 < len(peaks) and here < peaks[k + 1]):
+            peaks[k] = 0
+        before = here
+
+
 @kernel
-def trace_paths(tune: Any, pieces: Any, spans: np.ndarray, m: int, ring: int) -> tuple[Any, Any]:
+def trace_paths(tune: Any, pieces: Any, spans: np.ndarray, string: np.ndarray, ring: int) -> Any:
     """The best path that ends in each span's last chunk. No span is longer than `ring`.
 
     Returns the scores, and paths[span, i]: the note of the piece for note i of the tune, or -1.
     """
     rows, tempos, trail = _ring(tune, 64), _ring(tune, 64), _ring(tune, ring)
-    peaks = np.zeros(ring // CHUNK + 2, np.int64)
+    m, peaks = len(string), np.zeros(ring // CHUNK + 2, np.int64)
     scores, paths = np.zeros(len(spans), np.int64), np.full((len(spans), m), -1, np.int64)
     for s in range(len(spans)):
         row, first, stop = spans[s, 0], spans[s, 1], spans[s, 2]

@@ -70,9 +70,7 @@ def _opening(graph: Any, onset: Any, duration: Any, first: int, cue: np.ndarray)
 
 
 @kernel
-def describe_paths(
-    pieces: Any, durations: np.ndarray, spans: np.ndarray, paths: np.ndarray, tune: Any
-) -> np.ndarray:
+def describe_paths(pieces: Any, spans: np.ndarray, paths: np.ndarray, tune: Any) -> np.ndarray:
     """cues[path, CUES]. `tune` is the query's pitches, whether their octaves are known, and gaps.
 
     Wrong notes, once counted, are struck from `paths`.
@@ -83,7 +81,7 @@ def describe_paths(
         row, cue, length = spans[s, 0], cues[s], pieces[2][spans[s, 0]]
         graph = array_at(pieces[0][row], length, np.uint64)
         onset = array_at(pieces[1][row], length, np.uint32)
-        duration = array_at(durations[row], length, np.uint16)
+        duration = array_at(pieces[3][row], length, np.uint16)
         before, low, high, timed, steps, last_gap, all_gaps = -1, 127, 0, 0, 0, np.nan, 0.0
         for i in range(len(wanted)):
             j = paths[s, i]

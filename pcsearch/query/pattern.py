@@ -38,5 +38,11 @@ class Pattern:
         octave = np.ones(len(notes), bool)
         return cls(notes.pitch.astype(np.int16), octave, chord.astype(np.int32), gap, notes=notes)
 
+    def heights(self) -> np.ndarray:
+        """Pitches in which a note with no octave takes the one nearest to the note before."""
+        steps = np.diff(self.pitch, prepend=self.pitch[0]).astype(np.int64)
+        steps = np.where(self.octave & np.roll(self.octave, 1), steps, (steps + 6) % 12 - 6)
+        return np.cumsum(steps) + self.pitch[0]
+
     def __len__(self) -> int:
         return len(self.pitch)

@@ -59,6 +59,11 @@ class Query:
     note_range: tuple[int | None, int | None] | None = None
     time_range: tuple[float | None, float | None] | None = None
 
+    @property
+    def scores_are_odds(self) -> bool:
+        """As opposed to a published score."""
+        return self.rank in ("auto", "melody", "passage")
+
     def excerpt(self, notes: Notes) -> Notes:
         """The notes of a file or piece that both `notes=` and `time=` keep."""
         if not len(notes):

@@ -13,13 +13,11 @@ import numpy as np
 from pcsearch.kernels import passage
 from pcsearch.kernels.voices import SURE
 from pcsearch.ranking.candidates import (
-    Ballot,
     batches,
+    elect_spans,
     rows_to_spans,
     skim,
-    string_to_grams,
     tile_spans,
-    windows_to_spans,
 )
 from pcsearch.ranking.job import Job
 from pcsearch.ranking.weights import WEIGHTS
@@ -54,9 +52,8 @@ class Blocks:
             self.notes[:, passage.CLOSE] |= padded[offset : offset + len(bits)].astype(np.uint16)
         self.notes[:, [passage.NEAR, passage.FAR]] = np.rint(NAT * np.array(cost["unplayed"]))
         self.notes[:, passage.GAIN] = np.rint(NAT * gain)
-        self.most = np.add.reduceat(
-            self.notes[:, passage.GAIN] / NAT, edges[:-1]
-        )  # a perfect match
+        #: What a perfect match of each block scores.
+        self.most = np.add.reduceat(self.notes[:, passage.GAIN] / NAT, edges[:-1])
         trust = np.maximum(0, 1 - cost["doubt"] * (1 - np.arange(SURE + 1) / SURE))
         self.charges = np.rint(NAT * np.outer(cost["stray"], trust)).astype(np.uint16)
 
@@ -98,22 +95,26 @@ class Blocks:
 
     def _elect(self, number: int) -> np.ndarray:
         job, string, count = self.job, self.job.string[self.slices[number]], len(self.slices)
-        m, coarse = len(string), int(len(string) > 40)
+        m, noisy = len(string), job.noisy
 
-        def elect(most_steps: int, wanted: float, allowed: np.ndarray) -> np.ndarray:
-            for steps in range(min(most_steps, m - 1), 0, -1) if allowed.any() else ():
-                ballot = Ballot.of(job.corpus, "passage", string_to_grams(string, "passage", steps))
-                ballot = ballot.rarest(POSTINGS * self.effort / count**0.5)
-                keys = ballot.elect(job, int(wanted), allowed, coarse=coarse, spread=count == 1)
-                if len(keys):
-                    return windows_to_spans(job, keys, m // 2, coarse)
-            return np.zeros((0, 4), np.int64)
+        def elect(among: Job, steps: int, windows: float) -> np.ndarray:
+            return elect_spans(
+                among,
+                "passage",
+                string,
+                steps,
+                postings=POSTINGS * self.effort / count**0.5,
+                windows=windows,
+                margin=m // 2,
+                coarse=int(m > 40),
+                spread=count == 1,
+            )
 
         wanted = job.wanted(WINDOWS * self.effort / count**0.6)
-        spans = elect(4 + (m > 40) - (self.effort > 1), wanted, job.allowed & ~job.noisy)
-        if not len(spans) and not job.noisy_notes:
+        spans = elect(job.clean, 4 + (m > 40) - (self.effort > 1), wanted)
+        if not len(spans) and not len(noisy.rows):
             return skim(job, NOISY_PAIRS / len(job.string))
         budget = NOISY_PAIRS / max(len(job.string), 100)
-        if job.noisy_notes * job.shifts <= budget:
-            return np.concatenate([spans, rows_to_spans(job, np.flatnonzero(job.noisy))])
-        return np.concatenate([spans, elect(4, max(wanted, budget / 400), job.noisy)])
+        if noisy.note_count * job.shifts <= budget:
+            return np.concatenate([spans, rows_to_spans(job, noisy.rows)])
+        return np.concatenate([spans, elect(noisy, 4, max(wanted, budget / 400))])

@@ -77,21 +77,13 @@ class Ballot:
         kept = order[: min(count, most)]
         return Ballot(self.table, self.grams[kept], self.lists[kept], self.counts[kept])
 
-    def elect(
-        self,
-        job: Job,
-        wanted: int,
-        allowed: np.ndarray,
-        *,
-        coarse: int = 0,
-        spread: bool = True,
-    ) -> np.ndarray:
+    def elect(self, job: Job, wanted: int, *, coarse: int = 0, spread: bool = True) -> np.ndarray:
         """The keys of the best windows, in no order. `spread` shares the work between threads."""
         shares = max(1, min(thread_count() * spread, len(self.table)), len(self.table) // 16)
 
         def elect_share(share: int) -> np.ndarray:
             table, lists = self.table[share::shares].copy(), self.lists[:, share::shares].copy()
-            rest = (TAG_PENALTY, coarse, job.shifts, job.corpus.first_cell, allowed, wanted)
+            rest = (TAG_PENALTY, coarse, job.shifts, job.corpus.first_cell, job.allowed, wanted)
             return votes.elect(table, lists, self.grams, *rest)
 
         keys = np.concatenate(run_all(elect_share, range(shares), job.cancel))
@@ -108,11 +100,32 @@ def best_rows(job: Job, channel: str, count: int) -> np.ndarray:
     if m > 1 and count < len(job.rows):
         steps = min(KEY_STEPS[channel] if m > 40 else 4, m - 1)
         ballot = Ballot.of(job.corpus, channel, string_to_grams(job.string, channel, steps))
-        keys = np.sort(ballot.rarest(1e6).elect(job, 4 * count, job.allowed, coarse=1))
+        keys = np.sort(ballot.rarest(1e6).elect(job, 4 * count, coarse=1))
         # One window with many votes says more than many windows with a few.
         weights = (keys >> votes.VOTE_SHIFT).astype(float) ** 6
         total = np.bincount(votes.keys_to_windows(keys)[0], weights, len(job.corpus)).astype(float)
     return job.rows[np.argsort(-total[job.rows], kind="stable")[:count]]
+
+
+def elect_spans(
+    job: Job,
+    channel: str,
+    string: np.ndarray,
+    steps: int,
+    *,
+    postings: float,
+    windows: float,
+    margin: int,
+    coarse: int = 0,
+    spread: bool = True,
+) -> np.ndarray:
+    """The spans that q-grams of `steps` intervals favour, or if none is found, shorter ones."""
+    for length in range(min(steps, len(string) - 1), 0, -1) if len(job.rows) else ():
+        ballot = Ballot.of(job.corpus, channel, string_to_grams(string, channel, length))
+        keys = ballot.rarest(postings).elect(job, int(windows), coarse=coarse, spread=spread)
+        if len(keys):
+            return windows_to_spans(job, keys, margin, coarse)
+    return np.zeros((0, 4), np.int64)
 
 
 def windows_to_spans(job: Job, keys: np.ndarray, margin: int, coarse: int = 0) -> np.ndarray:
@@ -134,6 +147,15 @@ def rows_to_spans(job: Job, rows: np.ndarray, most: int | None = None) -> np.nda
     spans[..., 0], spans[..., 3] = rows[:, None], np.arange(job.shifts)
     spans[..., 2] = np.minimum(job.corpus.length[rows], most or 2**62)[:, None]
     return spans.reshape(-1, 4)
+
+
+def in_any_shift(spans: np.ndarray) -> np.ndarray:
+    """The notes that the spans cover, each once, as spans of shift 0."""
+    first, stop = (np.sort(spans[:, 0] << 32 | spans[:, column]) for column in (1, 2))
+    opens = np.ones(len(spans) + 1, bool)
+    opens[1:-1] = first[1:] > stop[:-1]
+    first, stop = first[opens[:-1]], stop[opens[1:]]
+    return np.column_stack([first >> 32, first & 2**32 - 1, stop & 2**32 - 1, 0 * first])
 
 
 def skim(job: Job, work: float) -> np.ndarray:

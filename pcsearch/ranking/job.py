@@ -55,14 +55,16 @@ class Job:
         return np.where(self.pattern.pitch == ANY, ANY, self.pattern.pitch % 12).astype(np.int64)
 
     @functools.cached_property
-    def noisy(self) -> np.ndarray:
-        """The allowed rows that are transcriptions, which q-grams cover poorly. They are given more
-        candidates, and are scored like any other."""
-        return self.allowed & self.corpus.transcribed
+    def noisy(self) -> Job:
+        """The same search among the notes that a transcriber heard, which q-grams cover poorly."""
+        return dataclasses.replace(
+            self, allowed=self.allowed & self.corpus.transcribed, notes_cut=0
+        )
 
     @functools.cached_property
-    def noisy_notes(self) -> int:
-        return int(self.corpus.length[self.noisy].sum())
+    def clean(self) -> Job:
+        """And among the others."""
+        return dataclasses.replace(self, allowed=self.allowed & ~self.corpus.transcribed)
 
     @functools.cached_property
     def _surprises(self) -> dict[str, np.ndarray]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+from collections.abc import Callable
 
 import numpy as np
 
@@ -11,12 +12,21 @@ from pcsearch.notes.lines import bass_line, top_line
 from pcsearch.ranking import variants
 from pcsearch.ranking.confidence import chance_of_pieces, log_length, to_odds
 from pcsearch.ranking.job import OCCURRENCES, Job, Place, Ranking, best_of_each, merge
-from pcsearch.ranking.occurrences import LONGEST, Paths, find_paths, gains, graces
+from pcsearch.ranking.occurrences import (
+    LONGEST,
+    LONGEST_GAPPED,
+    Paths,
+    find_gapped_paths,
+    find_paths,
+)
+from pcsearch.ranking.tunes import gains, graces
 from pcsearch.ranking.weights import WEIGHTS
+from pcsearch.results import fall_in_whole
 
 WINDOWS, MORE_WINDOWS = 1500, 8000
 CUE_NAMES = ("alignment", *CUES, "piece_length")
 LINE = 32  # notes of a polyphonic query's outer voices
+SHORTEST_GAPPED = 7  # notes: a shorter tune can spare none
 
 
 def path_cues(job: Job, found: Paths) -> np.ndarray:
@@ -25,7 +35,15 @@ def path_cues(job: Job, found: Paths) -> np.ndarray:
 
 
 def rank_line(job: Job, windows: int) -> Ranking:
-    found, weights = find_paths(job, windows), WEIGHTS["cues"]
+    return _weigh(job, find_paths(job, windows), "melody")
+
+
+def rank_gapped(job: Job, windows: int) -> Ranking:
+    return _weigh(job, find_gapped_paths(job, windows), "gapped")
+
+
+def _weigh(job: Job, found: Paths, channel: str) -> Ranking:
+    weights = WEIGHTS["cues"][channel]
     worth = (path_cues(job, found) * [weights.get(name, 0) for name in CUE_NAMES]).sum(axis=1)
     rows, leaders = best_of_each(found.rows, worth)
     piece = np.searchsorted(rows, found.rows)
@@ -40,7 +58,7 @@ def rank_line(job: Job, windows: int) -> Ranking:
     perfect *= weights["alignment"]
     level = chance_of_pieces(found.rows, found.shifts, worth)
     level = min(level, perfect + 6 - 0.25 * weights["alignment"] * told)
-    odds, cues = to_odds(job, "melody", scores, level, perfect, told, log_length(job, 32))
+    odds, cues = to_odds(job, channel, scores, level, perfect, told, log_length(job, 32))
     matched = (found.paths >= 0).sum(axis=1)
 
     def places(wanted: np.ndarray) -> list[list[Place]]:
@@ -59,8 +77,25 @@ def rank_line(job: Job, windows: int) -> Ranking:
 
 def _rank_part(job: Job, notes: np.ndarray, windows: int) -> Ranking:
     """Search for some of the query's notes, and give the places in terms of all of them."""
-    ranking = rank_line(job.part(notes), windows)
+    return _widened(job, notes, rank_line(job.part(notes), windows))
 
+
+def _rank_opening(
+    job: Job, most: int, rank: Callable[[Job, int], Ranking], windows: int
+) -> Ranking:
+    if len(job.string) <= most:
+        return rank(job, windows)
+    return _widened(job, np.arange(most), rank(job.part(np.arange(most)), windows))
+
+
+def _rank_noisy(job: Job, windows: int) -> Ranking:
+    """The gapped channel, for the pieces whose notes a transcriber heard."""
+    ranking = _rank_opening(job.noisy, LONGEST_GAPPED, rank_gapped, windows)
+    fall = fall_in_whole(job.noisy.note_count, job.note_count + job.notes_cut)
+    return dataclasses.replace(ranking, scores=ranking.scores - fall, fits=0)
+
+
+def _widened(job: Job, notes: np.ndarray, ranking: Ranking) -> Ranking:
     def widen(place: Place) -> Place:
         path = np.full(len(job.string), -1, np.int32)
         path[notes] = place.path
@@ -87,11 +122,16 @@ def outer_voices(job: Job) -> list[Ranking]:
 def rank(job: Job) -> Ranking:
     if job.has_chords:
         return merge(outer_voices(job))
-    whole = len(job.string) <= LONGEST
-    for windows in (WINDOWS, MORE_WINDOWS):
-        ranking = rank_line(job, windows) if whole else _rank_part(job, np.arange(LONGEST), windows)
-        if ranking.settled or job.quick:
-            break
+    with_gapped = len(job.noisy.rows) and np.count_nonzero(job.string >= 0) >= SHORTEST_GAPPED
+    line = _rank_opening(job, LONGEST, rank_line, WINDOWS)
+    noisy = [_rank_noisy(job, WINDOWS)] if with_gapped else []
+    if not (merge([line, *noisy]).settled or job.quick):
+        # Among transcriptions, more windows help only the gapped channel.
+        more = MORE_WINDOWS * job.clean.note_count // job.note_count if noisy else MORE_WINDOWS
+        if line.cut and more > WINDOWS:
+            line = _rank_opening(job, LONGEST, rank_line, more)
+        noisy = [_rank_noisy(job, MORE_WINDOWS) if first.cut else first for first in noisy]
+    ranking = merge([line, *noisy])
     main = np.flatnonzero(~graces(job.pattern.gap))
     if not ranking.settled and len(main) <= 0.8 * len(job.string):
         ranking = merge([ranking, _rank_part(job, main[:LONGEST], MORE_WINDOWS)])

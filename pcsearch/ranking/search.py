@@ -17,25 +17,26 @@ from pcsearch.results import CONVINCING, Results, Verdict
 
 Ranker = Callable[[Job], Ranking]
 
-#: Rankers whose scores are log-odds, and those with a published score of their own.
-FITTED: dict[str, Ranker] = {"auto": auto.rank, "passage": passage.rank, "melody": melody.rank}
-PUBLISHED: dict[str, Ranker] = {
+RANKERS: dict[str, Ranker] = {
+    "auto": auto.rank,
+    "passage": passage.rank,
+    "melody": melody.rank,
     **dict.fromkeys(("lcs", "si", "sk", "sy", "sd"), papers.rank),
     **dict.fromkeys(("sbdg", "sbdl"), baselines.rank),
 }
 
 
 def search(job: Job) -> Results:
-    name = job.query.rank
-    if job.query.at_start and name in PUBLISHED:
+    name, fitted = job.query.rank, job.query.scores_are_odds
+    if job.query.at_start and not fitted:
         raise QueryError(f"rank={name} scores whole pieces. Use at=start with the default ranker.")
     if not len(job.rows):
         return Results((), name, cut=False, ties=0, verdict="none")
     narrowed = _narrowed(job)
-    ranking = (FITTED | PUBLISHED)[name](narrowed)
+    ranking = RANKERS[name](narrowed)
     best = ranking.best(job.query.top)
     rows, scores = ranking.rows[best], ranking.scores[best]
-    confidence = odds_to_confidence(scores if name in FITTED else _second_opinion(job, rows))
+    confidence = odds_to_confidence(scores if fitted else _second_opinion(job, rows))
     hits = rows_to_hits(job, rows, scores, confidence, ranking.places(rows)) if len(rows) else ()
     ties = int(np.count_nonzero(ranking.scores == ranking.top_score))
     verdict: Verdict = "ambiguous" if max(ranking.fits, ties) > 1 else "none"

@@ -14,7 +14,7 @@ from pcsearch.ranking.job import Job, Place, Ranking
 from pcsearch.ranking.weights import WEIGHTS
 from pcsearch.threads import run_all
 
-SHORTEST, LONGEST = 20, 600  # notes of a whole tune
+NOTES = range(20, 601)  # of a whole tune
 PAIRS = 1e7  # of notes, in the first comparison
 KIN, CIRCLE = 5, 100  # how many pieces join the query, from among how many of the closest
 
@@ -22,7 +22,7 @@ KIN, CIRCLE = 5, 100  # how many pieces join the query, from among how many of t
 def candidates(job: Job, favoured: np.ndarray) -> np.ndarray:
     """Single lines of about the query's length: all of them, or `favoured` rows first."""
     corpus, m = job.corpus, len(job.string)
-    if not SHORTEST <= m <= LONGEST or job.query.at_start or (job.string < 0).any():
+    if m not in NOTES or job.query.at_start or (job.string < 0).any():
         return job.rows[:0]
     alike = job.allowed & corpus.single_line & (corpus.length < 3 * m) & (3 * corpus.length > m)
     rows, most = np.flatnonzero(alike), job.wanted(PAIRS / m**2)
@@ -33,11 +33,7 @@ def candidates(job: Job, favoured: np.ndarray) -> np.ndarray:
 
 
 def _query_tune(job: Job) -> np.ndarray:
-    """A note with no octave takes the one nearest to the note before."""
-    pattern = job.pattern
-    steps = np.diff(pattern.pitch, prepend=pattern.pitch[0]).astype(np.int64)
-    steps = np.where(pattern.octave & np.roll(pattern.octave, 1), steps, (steps + 6) % 12 - 6)
-    pitch = np.cumsum(steps) + pattern.pitch[0]
+    pattern, pitch = job.pattern, job.pattern.heights()
     pitch += (66 - int(pitch.mean())) // 12 * 12
     beat = None if pattern.notes is None else pattern.notes.beat
     downbeat = np.zeros(len(pitch), bool) if beat is None else beat == 0
@@ -46,7 +42,7 @@ def _query_tune(job: Job) -> np.ndarray:
 
 def rank(job: Job, rows: np.ndarray) -> Ranking:
     corpus, cost = job.corpus, WEIGHTS["variants"]
-    pieces = (corpus.address["graph"], corpus.address["onset"], corpus.length)
+    pieces = corpus.voices
     weights = np.array([cost[name] for name in variants.WEIGHTS], np.float32)
 
     def compare(tune: np.ndarray, some: np.ndarray, stride: int = 1) -> list[np.ndarray]:

@@ -40,7 +40,7 @@ def print_results(results: Results, query: Query, first: int = 0) -> None:
             say(f"# {remark}")
         return
     if results[first:]:
-        _print_table(results, first, scores=query.rank not in ("auto", "melody", "passage"))
+        _print_table(results, first, scores=not query.scores_are_odds)
     for remark in remarks:
         tell(remark, "yellow" if remark == results.advice else "dim")
 

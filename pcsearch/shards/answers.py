@@ -8,17 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from pcsearch.query import Query
 from pcsearch.query.filters import Fields
-from pcsearch.results import CONVINCING, Hit, Piece, Results, Verdict
+from pcsearch.results import CONVINCING, Hit, Piece, Results, Verdict, fall_in_whole
 from pcsearch.shards.shard import Answer
-
-#: A shard judges a hit against its own chance level, which is lower than that of the whole. So
-#: log-odds fall by this much for each nat by which the whole has more notes than the shard.
-#: `tools/check_cluster.py` fits it.
-SLOPE = 0.65
-#: The rankers whose scores are log-odds.
-FITTED = ("auto", "melody", "passage")
-#: The lengths of query that `ranking.variants` takes for a whole tune.
-FAMILY_NOTES = range(20, 601)
 
 
 def fields_of(names: Iterable[str]) -> Fields:
@@ -26,7 +17,7 @@ def fields_of(names: Iterable[str]) -> Fields:
     return Fields([Piece(0, "", dict.fromkeys(names), {}, 0, 0.0)])
 
 
-def combine(query: Query, answers: Sequence[Answer], query_notes: int) -> Results:
+def combine(query: Query, answers: Sequence[Answer]) -> Results:
     if query.filters:  # refuses a field that no shard has
         fields_of(name for answer in answers for name in answer.fields).select(query)
     parts = [answer.results for answer in answers]
@@ -37,16 +28,15 @@ def combine(query: Query, answers: Sequence[Answer], query_notes: int) -> Result
         ties = sum(part.ties for part in parts)
         return dataclasses.replace(parts[0], hits=tuple(listed[: query.top]), ties=ties)
 
-    fitted, total = query.rank in FITTED, sum(answer.note_count for answer in answers)
-    by_family = query.rank in ("auto", "melody") and query_notes in FAMILY_NOTES
+    fitted, total = query.scores_are_odds, sum(answer.note_count for answer in answers)
     ranked: list[tuple[Hit, int]] = []
     leaders = []
     for answer in answers:
         if answer.results:
-            fall = SLOPE * math.log(max(total, 1) / max(answer.note_count, 1))
+            fall = fall_in_whole(answer.note_count, total)
             # The odds of a tune's family do not depend on the size of the store.
             own = [
-                hit if whole and by_family else _lowered(hit, fall, fitted)
+                hit if whole else _lowered(hit, fall, fitted)
                 for hit, whole in zip(answer.results, answer.whole_tunes, strict=True)
             ]
             ranked += zip(own, answer.digests, strict=True)
@@ -59,7 +49,7 @@ def combine(query: Query, answers: Sequence[Answer], query_notes: int) -> Result
     ranked.sort(key=lambda it: (-it[0].score, it[1], it[0].path, it[0].title, it[0].id))
     hits = tuple(hit for hit, _ in ranked[: query.top])
     ties = sum(count for score, count in leaders if score == hits[0].score)
-    fits = sum(len(hit.matches) == query_notes for hit, _ in ranked) if fitted else 0
+    fits = sum(len(hit.matches) == answers[0].query_notes for hit, _ in ranked) if fitted else 0
     many = max(ties, fits) > 1 or any(part.verdict == "ambiguous" for part in parts)
     verdict: Verdict = "ambiguous" if many else "none"
     if any(hit.confidence >= CONVINCING for hit in hits):

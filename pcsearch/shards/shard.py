@@ -24,7 +24,7 @@ from pcsearch.threads import Cancel
 class Answer:
     """A shard's results, the `digests` that break their ties, and the notes that it searched.
 
-    `whole_tunes` marks the hits that span most of a single line, as a member of a tune family does.
+    `whole_tunes` marks the hits that may be of the query's tune family: they span most of a line.
     `fields` are those that its filters know, if the query has any.
     """
 
@@ -32,6 +32,7 @@ class Answer:
     digests: list[int]
     whole_tunes: list[bool]
     note_count: int
+    query_notes: int
     fields: list[str]
 
 
@@ -93,13 +94,17 @@ class Shard:
         results = self._searcher.search(query, notes, cancel, without=left_out)
         digests: dict[int, int] = {}
         tunes: dict[int, int] = {}  # the length of each single line
-        note_count = 0
+        note_count = query_notes = 0
         if results.verdict != "listing":
+            from pcsearch.ranking import variants
+
+            query_notes = len(query.pattern or () if notes is None else query.excerpt(notes))
+            by_family = query.rank in ("auto", "melody") and query_notes in variants.NOTES
             with self._index.store.read() as snapshot:
                 corpus = self._index.store.corpus(snapshot)
                 for row in np.flatnonzero(np.isin(corpus.id, [hit.id for hit in results])):
                     digests[int(corpus.id[row])] = int(corpus.digest[row])
-                    if corpus.single_line[row]:
+                    if by_family and corpus.single_line[row]:
                         tunes[int(corpus.id[row])] = int(corpus.length[row])
                 note_count = corpus.note_count
                 if query.filters:
@@ -110,6 +115,7 @@ class Shard:
             [digests.get(hit.id, 0) for hit in results],  # a piece may have just been removed
             [hit.id in tunes and _spans_most(hit, tunes[hit.id]) for hit in results],
             note_count,
+            query_notes,
             self.fields() if query.filters else [],
         )
 

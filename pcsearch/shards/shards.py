@@ -88,8 +88,7 @@ class Shards:
         elif notes is None and query.file is not None:
             notes = music_of(query)
         answers = self._holder.ask(self._all, "search", query, notes, like, cancel=cancel)
-        typed = 0 if query.pattern is None else len(query.pattern.pitch)
-        return combine(query, answers, typed if notes is None else len(query.excerpt(notes)))
+        return combine(query, answers)
 
     def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
         """The results of each query, in order. A cluster works on several at once."""

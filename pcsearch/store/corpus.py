@@ -75,6 +75,11 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.id)
 
+    @property
+    def voices(self) -> tuple[np.ndarray, ...]:
+        """The `pieces` that the kernels for tunes take."""
+        return self.address["graph"], self.address["onset"], self.length, self.address["duration"]
+
     @functools.cached_property
     def note_count(self) -> int:
         return int(self.length.sum())

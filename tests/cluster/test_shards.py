@@ -7,7 +7,7 @@ from music_files import notes_of
 
 import pcsearch
 from pcsearch.cli import main
-from pcsearch.shards.answers import SLOPE
+from pcsearch.results import SLOPE
 
 
 @pytest.fixture

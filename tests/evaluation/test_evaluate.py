@@ -12,7 +12,7 @@ from pcsearch import Index, Notes
 from pcsearch.cli import main
 from pcsearch.evaluation import Case, Task, read_task, report, run_task
 from pcsearch.ranking import papers
-from pcsearch.ranking.search import PUBLISHED
+from pcsearch.ranking.search import RANKERS
 
 FILES = ["one/a.abc", "one/Für b.abc", "one/c.abc", "two/c.abc", "two/d.abc"]
 A, B = "one/a.abc", "one/Für b.abc"
@@ -74,8 +74,8 @@ def test_comparing_and_printing(evaluate):
 
 def test_a_sweep_of_y_scans_once_a_query(evaluate, monkeypatch):
     scans, rank = [], papers.rank
-    monkeypatch.setitem(PUBLISHED, "lcs", lambda job: scans.append(1) or rank(job))
-    monkeypatch.setitem(PUBLISHED, "sy", PUBLISHED["lcs"])
+    monkeypatch.setitem(RANKERS, "lcs", lambda job: scans.append(1) or rank(job))
+    monkeypatch.setitem(RANKERS, "sy", RANKERS["lcs"])
     runs = evaluate("--sweep", "y=1.0..3.0", "--json")["runs"]
     assert (len(scans), len(runs), runs[10]["options"]) == (3, 21, "y=2.0")
     assert runs[10]["MAP"] == pytest.approx(2 / 3)

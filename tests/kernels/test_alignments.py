@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import itertools
 
 import numpy as np
 import plain
@@ -10,12 +11,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcsearch import Index, Notes
-from pcsearch.kernels import melody, passage, variants
+from pcsearch.kernels import gapped, melody, passage, variants
 from pcsearch.kernels.chains import chain_blocks
 from pcsearch.query import parse
 from pcsearch.ranking import Job
 from pcsearch.ranking.blocks import Blocks
-from pcsearch.ranking.occurrences import pattern_to_tune
+from pcsearch.ranking.tunes import pattern_to_gapped_tune, pattern_to_tune
 from pcsearch.ranking.weights import WEIGHTS
 
 seeds = st.integers(0, 2**32)
@@ -129,25 +130,74 @@ def plain_melody(tune, graph, onset, first, stop, shift, m):
     return max(score.values()) // 16
 
 
+def plain_gapped(tune, graph, onset, duration, first, stop, m):
+    profile, costs, logs, holds = (array.tolist() for array in tune)
+    score, tempo = {}, {}
+    for j in range(first, stop):
+        pitch, doubt = graph[j] >> 48 & 127, 127 - (graph[j] >> 56 & 127)
+        own = (graph[j] >> 6 & 63) * costs[gapped.OWN] + doubt * costs[gapped.DOUBT] >> 4
+        for i in range(m):
+            moves = [(15, 0)]
+            for edge, stride in itertools.product(range(4), range(min(4, i))):
+                k, cost = j - (graph[j] >> 12 * edge & 63), graph[j] >> 12 * edge + 6 & 63
+                if k == j or k < first:
+                    continue
+                rise = pitch - (graph[k] >> 48 & 127)
+                while abs(rise) > 24:
+                    rise -= 12 if rise > 0 else -12
+                old = tempo[k, i - 1 - stride]
+                new = logs[max(0, onset[j] - onset[k])] - profile[gapped.PACE + stride][i]
+                off = min(abs(new - (old or new)), costs[gapped.OFF_BEAT])
+                total = (
+                    score[k, i - 1 - stride] + profile[gapped.STEP + 4 * (rise + 24) + stride][i]
+                )
+                total -= 16 * (off // 16 + cost * costs[gapped.EDGE] // 256)
+                moves.append((total + 15 - 4 * edge - stride, ((old or new) + new) // 2))
+            best, tempo[j, i] = max(moves, key=lambda move: move[0])
+            gain = (
+                profile[pitch % 12][i] + profile[gapped.LENGTH][i] * holds[min(duration[j], 1500)]
+            )
+            score[j, i] = (best // 16 * 16 + gain + own) // 16 * 16
+    return max(0, *score.values()) // 16
+
+
+def best_paths(kernels, tune, job, rng):
+    """For some spans: the span, its piece's columns, and the kernel's best score and path."""
+    spans, corpus = some_spans(rng, job, 3), job.corpus
+    spans[0] = corpus.length.argmax(), 0, corpus.length.max(), 0
+    offsets = np.append(0, np.cumsum((spans[:, 2] - 1) // 32 - spans[:, 1] // 32 + 1))
+    peaks = np.split(kernels.find_peaks(tune, corpus.voices, spans, offsets), offsets[1:-1])
+    for (row, first, stop, shift), own in zip(spans.tolist(), peaks, strict=True):
+        span = np.array([[row, first, min(stop, (first // 32 + own.argmax() + 1) * 32), shift]])
+        (score,), (path,) = kernels.trace_paths(tune, corpus.voices, span, job.string, 256)
+        notes = path[path >= 0]
+        assert score == own.max() and bool(score) == bool(len(notes))
+        assert (np.diff(notes) > 0).all() and ((first <= notes) & (notes < span[0, 2])).all()
+        columns = [column(job, name, row) for name in ("graph", "onset", "duration")]
+        yield (first, stop, int(span[0, 3])), columns, score, path
+
+
 @settings(max_examples=30)
 @given(seeds, st.sampled_from([1, 2, 3, 12, 31, 32, 33, 34, 65]), st.booleans())
 def test_melody_alignment(make_job, seed, m, lengths):
     rng = np.random.default_rng(seed)
     job = make_job(some_query(rng, make_job("C"), m, lengths))
-    tune, spans, corpus = pattern_to_tune(job), some_spans(rng, job, 3), job.corpus
-    spans[0] = corpus.length.argmax(), 0, corpus.length.max(), 0
-    pieces = (corpus.address["graph"], corpus.address["onset"], corpus.length)
-    offsets = np.append(0, np.cumsum((spans[:, 2] - 1) // 32 - spans[:, 1] // 32 + 1))
-    peaks = np.split(melody.find_peaks(tune, pieces, spans, offsets), offsets[1:-1])
-    for span, own in zip(spans, peaks, strict=True):
-        row, first, stop, shift = span.tolist()
-        columns = (column(job, name, row) for name in ("graph", "onset"))
-        assert own.max() == plain_melody(tune, *columns, first, stop, shift, m)
-        span[2] = min(stop, (first // 32 + own.argmax() + 1) * 32)
-        (score,), (path,) = melody.trace_paths(tune, pieces, span[None].copy(), m, 256)
-        notes = path[path >= 0]
-        assert score == own.max() and bool(score) == bool(len(notes))
-        assert (np.diff(notes) > 0).all() and ((first <= notes) & (notes < span[2])).all()
+    tune = pattern_to_tune(job)
+    for span, columns, score, _ in best_paths(melody, tune, job, rng):
+        assert score == plain_melody(tune, *columns[:2], *span, m)
+
+
+@settings(max_examples=25)
+@given(seeds, st.sampled_from([1, 2, 5, 12, 32, 33, 36, 48]), st.booleans(), st.booleans())
+def test_gapped_alignment(make_job, seed, m, lengths, in_key):
+    rng = np.random.default_rng(seed)
+    job = make_job(some_query(rng, make_job("C"), m, lengths) + " transpose=off" * in_key)
+    tune = pattern_to_gapped_tune(job)
+    for (first, stop, shift), columns, score, path in best_paths(gapped, tune, job, rng):
+        assert score == plain_gapped(tune, *columns, first, stop, m)
+        heard = [(columns[0][note] >> 48 & 127) - shift for note in path[path >= 0]]
+        assert np.array_equal(np.mod(heard, 12), job.string[path >= 0])
+        assert not (score and in_key and shift)
 
 
 def plain_likeness(a, b, shift, w):
@@ -171,7 +221,7 @@ def plain_likeness(a, b, shift, w):
 @given(seeds, st.integers(1, 30))
 def test_whole_tune_alignment(make_job, seed, m):
     rng, corpus, w = np.random.default_rng(seed), make_job("C").corpus, WEIGHTS["variants"]
-    pieces = (corpus.address["graph"], corpus.address["onset"], corpus.length)
+    pieces = corpus.voices
     rows = np.flatnonzero(corpus.length == 33)
     a = variants.describe_tune(
         plain.wander(rng, m, 66, 74), rng.uniform(1, 3, m), np.zeros(m, bool)

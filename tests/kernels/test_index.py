@@ -104,7 +104,7 @@ def test_votes_over_several_segments_with_dead_pieces(tmp_path_factory, seed, co
             parsed = parse(plain.typed(query))
             job = Job(snapshot, corpus, parsed, parsed.pattern, corpus.id != 4)
             ballot = Ballot.of(corpus, "passage", string_to_grams(job.string, "passage", 5))
-            keys = np.sort(ballot.elect(job, wanted, job.allowed, coarse=coarse))[::-1]
+            keys = np.sort(ballot.elect(job, wanted, coarse=coarse))[::-1]
     tally = collections.Counter()
     for (key, _, first, weight), count in zip(ballot.grams.tolist(), ballot.counts, strict=True):
         steps, places = [key // 12**k % 12 for k in range(4, -1, -1)], set()

@@ -96,6 +96,24 @@ def test_a_noisy_transcription(index):
     assert found[0].title == "11" and found.convincing
 
 
+@pytest.mark.parametrize("rhythm", [False, True])
+@pytest.mark.parametrize("scanned", [0, 1000])
+def test_a_tune_in_a_transcription_that_lost_a_third(tmp_path, monkeypatch, rhythm, scanned):
+    monkeypatch.setattr(occurrences, "GAPPED_NOTES", scanned)
+    own = np.random.default_rng(1)
+    tunes = [(plain.wander(own, 60), own.choice([0.2, 0.4, 0.6], 60)) for _ in range(40)]
+    kept = np.setdiff1d(np.arange(60), [21, 22, 25, 27, 28, 29, 37, 39, 40])
+    with Index(tmp_path, create=True) as index:
+        plain.fill(index, [Notes.of(p, duration=d, confidence=0.7)[kept] for p, d in tunes])
+        pitch, lengths = (column[18:44] for column in tunes[9])
+        words = [f"{pitch_to_name(p - 4)}:{d:.1f}" for p, d in zip(pitch, lengths, strict=True)]
+        found = index.search(" ".join(words) if rhythm else plain.typed(pitch - 4))
+    assert (found[0].title, found[0].shift, found.verdict) == ("9", 4, "match")
+    assert found[0].start == pytest.approx(tunes[9][1][:18].sum(), abs=0.01)
+    assert [note for _, note in found[0].matches] == list(range(18, 35))
+    assert found[1].confidence < 0.5
+
+
 def test_flattened_chords_typed_as_notes(index):
     hit = index.search(plain.typed(index.pitch_classes(13)[150:180] + 3))[0]
     assert (hit.id, hit.shift, hit.matches[0], len(hit.matches)) == (13, 9, (0, 150), 30)
