@@ -77,6 +77,14 @@ def _cast(
         votes[at - np.uint64(12)] += max(0, worth - before * (since <= 1))
 
 
+@inline
+def _any_allowed(owner: np.ndarray, allowed: np.ndarray) -> bool:
+    cell = 0
+    while cell < len(owner) and (owner[cell] < 0 or not allowed[owner[cell]]):
+        cell += 4  # the fewest that a piece has
+    return cell < len(owner)
+
+
 @kernel
 def elect(
     table: np.ndarray,
@@ -85,6 +93,7 @@ def elect(
     tag_penalty: int,
     coarse: int,
     shifts: int,
+    last: int,
     first_cell: np.ndarray,
     allowed: np.ndarray,
     wanted: int,
@@ -93,13 +102,16 @@ def elect(
 
     A key holds, from the top: the votes, the window counted down from the piece's first, the row
     counted down, and the shift. So keys order windows the same however pieces lie in segments.
-    With `coarse` 1, cells count in pairs. Window 0 ends with the piece's first cell.
+    With `coarse` 1, cells count in pairs. Window 0 ends with the piece's first cell, and none
+    after `last` is taken.
     """
-    votes, ballot = np.zeros(2**16 * 12 + 64, np.uint16), np.zeros((4, 256), np.int64)
+    votes, ballot = np.zeros(2**16 * 12 + 128, np.uint16), np.zeros((4, 256), np.int64)
     chosen, count = np.empty(8 * wanted + 64, np.int64), 0
     tally, floor, above = np.zeros(_TOP + 1, np.int32), 1, 0
     for s in range(len(table)):
         bounds, cells, owner = _lists(table[s])
+        if not _any_allowed(owner, allowed):
+            continue
         tags = array_at(table[s, TAGS], table[s, POSTING_COUNT], np.uint8)
         for g in range(len(grams)):
             for cost in range(16):
@@ -112,27 +124,29 @@ def elect(
             for key in range(lists[g, s, 0], lists[g, s, 1]):
                 first, stop = bounds[key], bounds[key + 1]
                 _cast(votes, cells[first:stop], tags[first:stop], ballot, coarse)
-        for start in range(0, (len(owner) >> coarse) * 12, 32):
-            some = load(votes, start, 32)
-            if greatest(some) >= floor:
-                if count + 32 > len(chosen):
+        for start in range(0, len(owner) >> coarse, 8):
+            some = load(votes, start * 12, 96)
+            for window in range(start, start + 8) if greatest(some) >= floor else range(0):
+                # The next window's first four shifts come along, and at worst cost a look.
+                if greatest(load(votes, window * 12, 16)) < floor or window << coarse >= len(owner):
+                    continue
+                row = np.int64(owner[window << coarse])
+                if row < 0 or not allowed[row]:
+                    continue
+                within = window - (first_cell[row] >> coarse) + 1
+                if count + 12 > len(chosen):
                     chosen = np.concatenate((chosen, chosen))
-                for at in range(start, start + 32):
-                    vote = np.int64(votes[at])
+                for shift in range(shifts if within <= last else 0):
+                    vote = np.int64(votes[window * 12 + shift])
                     if vote < floor:
                         continue
-                    window, shift = at // 12, at % 12
-                    row = np.int64(owner[window << coarse])
-                    if row < 0 or shift >= shifts or not allowed[row]:
-                        continue
-                    window -= (first_cell[row] >> coarse) - 1
-                    place = (_TOP - window) << ROW_BITS | (2**ROW_BITS - 1 - row)
+                    place = (_TOP - within) << ROW_BITS | (2**ROW_BITS - 1 - row)
                     chosen[count] = vote << VOTE_SHIFT | place << 4 | shift
                     count, above = count + 1, above + 1
                     tally[vote] += 1
                     while above - tally[floor] >= wanted:
                         above, floor = above - tally[floor], floor + 1
-            store(votes, start, fill(some, 0))
+            store(votes, start * 12, fill(some, 0))
     return chosen[:count]
 
 

@@ -80,10 +80,19 @@ class Ballot:
     def elect(self, job: Job, wanted: int, *, coarse: int = 0, spread: bool = True) -> np.ndarray:
         """The keys of the best windows, in no order. `spread` shares the work between threads."""
         shares = max(1, min(thread_count() * spread, len(self.table)), len(self.table) // 16)
+        last = 1 if job.query.at_start else 2**votes.WINDOW_BITS
 
         def elect_share(share: int) -> np.ndarray:
             table, lists = self.table[share::shares].copy(), self.lists[:, share::shares].copy()
-            rest = (TAG_PENALTY, coarse, job.shifts, job.corpus.first_cell, job.allowed, wanted)
+            rest = (
+                TAG_PENALTY,
+                coarse,
+                job.shifts,
+                last,
+                job.corpus.first_cell,
+                job.allowed,
+                wanted,
+            )
             return votes.elect(table, lists, self.grams, *rest)
 
         keys = np.concatenate(run_all(elect_share, range(shares), job.cancel))

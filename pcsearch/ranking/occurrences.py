@@ -46,11 +46,11 @@ class Paths:
 def _spans(job: Job, scanned: float, windows: int) -> tuple[np.ndarray, bool]:
     """Where to look, and whether that leaves anything out. So many notes are `scanned` whole."""
     m = len(job.string)
-    if job.query.at_start:
-        return rows_to_spans(job, job.rows, OPENING + 8 * m), False
+    most = OPENING + 8 * m if job.query.at_start else None
+    notes = np.minimum(job.corpus.length[job.rows], most).sum() if most else job.note_count
     contour = job.pattern.contour is not None and m > 4
-    if job.query.candidates == "all" or job.note_count <= scanned or contour:
-        return rows_to_spans(job, job.rows), False
+    if job.query.candidates == "all" or notes <= scanned or contour:
+        return rows_to_spans(job, job.rows, most), False
     spans = elect_spans(
         job,
         "melody",
@@ -60,7 +60,10 @@ def _spans(job: Job, scanned: float, windows: int) -> tuple[np.ndarray, bool]:
         windows=job.wanted(windows),
         margin=MARGIN + m,
     )
-    return spans if len(spans) else skim(job, 5000 * windows), True
+    spans = spans if len(spans) else skim(job, 5000 * windows)
+    if most:
+        spans[:, 2] = np.minimum(job.corpus.length[spans[:, 0]], most)
+    return spans, True
 
 
 def find_paths(job: Job, windows: int) -> Paths:

@@ -17,7 +17,7 @@ from pcsearch.notes.display import printable
 if TYPE_CHECKING:
     from rich.console import Console
 
-COMPILING = "Compiling the search kernels for this computer. This is done once, in about a minute."
+COMPILING = "Compiling the search kernels for this computer. This is done once, in under a minute."
 
 #: Without a terminal, progress is a line this often.
 _PROGRESS_SECONDS = 30

@@ -12,6 +12,9 @@ from pcsearch.store import segments
 from pcsearch.store.snapshot import Snapshot
 from pcsearch.threads import run_all
 
+#: Bytes: a value larger than any page has pages of its own. A small one moves with its neighbours.
+_OWN_PAGES = 2**16
+
 
 @dataclass(frozen=True, eq=False)
 class Segment:
@@ -32,17 +35,8 @@ class Corpus:
 
     def __init__(self, snapshot: Snapshot, earlier: Corpus | None = None) -> None:
         listed = snapshot.state["segments"]
-        self._verified = {tuple(segment["checksums"].values()) for segment in listed}
-        known = earlier._verified if earlier else set()
-        loaded = [snapshot.columns(segment, verify=False) for segment in listed]
-        run_all(
-            lambda pair: snapshot.verify(*pair),
-            [
-                pair
-                for pair in zip(listed, loaded, strict=True)
-                if tuple(pair[0]["checksums"].values()) not in known
-            ],
-        )
+        self._settled: dict[tuple[int, ...], segments.Columns] = {}
+        loaded = self._load(snapshot, earlier._settled if earlier else {})
 
         def joined(make: Any, dtype: Any = np.int64) -> np.ndarray:
             parts = [make(segment, c) for segment, c in zip(listed, loaded, strict=True)]
@@ -71,6 +65,24 @@ class Corpus:
             owner = np.repeat(rows[start : start + len(cells)], cells)
             self.segments.append(Segment(columns, owner, bool(segment["dead"])))
             start += len(cells)
+
+    def _load(
+        self, snapshot: Snapshot, known: dict[tuple[int, ...], segments.Columns]
+    ) -> list[segments.Columns]:
+        """Each segment's columns. Fetching one touches all its pages, so those are taken over
+        that stay where they are for as long as their segment lives."""
+        loaded, unverified = [], []
+        for segment in snapshot.state["segments"]:
+            key = (segment["number"], *segment["checksums"].values())
+            kept = known.get(key, {})
+            names = [name for name in segments.TYPES if name not in kept]
+            loaded.append(columns := kept | snapshot.columns(segment, names, verify=False))
+            if key not in known:
+                unverified.append((segment, columns))
+            if segment["derivation"] == segments.DERIVATION:
+                self._settled[key] = {n: c for n, c in columns.items() if c.nbytes > _OWN_PAGES}
+        run_all(lambda pair: snapshot.verify(*pair), unverified)
+        return loaded
 
     def __len__(self) -> int:
         return len(self.id)
