@@ -34,6 +34,16 @@ POSTINGS = 1.5e6
 SCAN_PAIRS, NOISY_PAIRS = 1e8, 1.5e9
 
 
+def _noisy_budget(job: Job, effort: float) -> float:
+    """Notes times shifts."""
+    return NOISY_PAIRS * max(1, effort) / max(len(job.string), 100)
+
+
+def scans_noisy(job: Job, effort: float = 1) -> bool:
+    """Whether the transcriptions are so few that all their notes are aligned."""
+    return job.noisy.note_count * job.shifts <= _noisy_budget(job, effort)
+
+
 class Blocks:
     def __init__(self, job: Job, effort: float = 1) -> None:
         """`effort` scales the candidates. Above 1, shorter q-grams choose them."""
@@ -114,7 +124,7 @@ class Blocks:
         spans = elect(job.clean, 4 + (m > 40) - (self.effort > 1), wanted)
         if not len(spans) and not len(noisy.rows):
             return skim(job, NOISY_PAIRS / len(job.string))
-        budget = NOISY_PAIRS / max(len(job.string), 100)
-        if noisy.note_count * job.shifts <= budget:
+        if scans_noisy(job, self.effort):
             return np.concatenate([spans, rows_to_spans(job, noisy.rows)])
-        return np.concatenate([spans, elect(noisy, 4, max(wanted, budget / 400))])
+        wanted = max(wanted, _noisy_budget(job, self.effort) / 400)
+        return np.concatenate([spans, elect(noisy, 4 - (self.effort > 1), wanted)])

@@ -24,6 +24,7 @@ from pcsearch.ranking.blocks import (
     SHIFT,
     STOP,
     Blocks,
+    scans_noisy,
 )
 from pcsearch.ranking.candidates import rows_to_spans
 from pcsearch.ranking.confidence import chance_level, chance_of_pieces, log_length, to_odds
@@ -125,7 +126,8 @@ def find_chains(blocks: Blocks) -> tuple[Chains, bool]:
 
 def rank(job: Job) -> Ranking:
     ranking = rank_once(job)
-    if ranking.settled or job.quick or len(job.string) > 2 * BLOCK:
+    # A long query has q-grams enough to find any clean piece at once.
+    if ranking.settled or job.quick or (len(job.string) > 2 * BLOCK and scans_noisy(job)):
         return ranking
     return rank_once(job, effort=MORE_EFFORT)
 

@@ -114,6 +114,20 @@ def test_a_tune_in_a_transcription_that_lost_a_third(tmp_path, monkeypatch, rhyt
     assert found[1].confidence < 0.5
 
 
+@pytest.mark.parametrize("notes", [100, 450])
+def test_transcriptions_too_many_to_scan(tmp_path, monkeypatch, notes):
+    """A ghost follows every fourth note, which breaks the longer q-grams."""
+    for name in ("SCAN_PAIRS", "NOISY_PAIRS"):
+        monkeypatch.setattr(blocks, name, 0)
+    own = np.random.default_rng(2)
+    played = [own.integers(48, 84, 600) for _ in range(20)]
+    heard = [np.insert(p, np.arange(4, 600, 4), own.integers(48, 84, 149)) for p in played]
+    with Index(tmp_path, create=True) as index:
+        plain.fill(index, [Notes.of(pitch, confidence=0.6) for pitch in heard])
+        found = index.search(plain.typed(played[4][50 : 50 + notes]) + " rank=passage")
+    assert found[0].title == "4" and found.convincing
+
+
 def test_flattened_chords_typed_as_notes(index):
     hit = index.search(plain.typed(index.pitch_classes(13)[150:180] + 3))[0]
     assert (hit.id, hit.shift, hit.matches[0], len(hit.matches)) == (13, 9, (0, 150), 30)
