@@ -172,3 +172,14 @@ def test_mei_times_an_upbeat_beside_a_bar_rest_and_a_tempo_inside_a_bar(tmp_path
     upbeat = measure("c", '<staff n="2"><layer><mRest/></layer></staff>')
     notes = mei(tmp_path, upbeat + measure("defg", '<tempo tstamp="3" midi.bpm="60"/>'))
     assert notes.onset.tolist() == [0, 0.5, 1, 1.5, 2.5]
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "link"),
+    [('tie="i"', 'tie="t"', ""), ('xml:id="a"', 'xml:id="b"', '<tie startid="#a" endid="#b"/>')],
+)
+def test_mei_joins_a_marked_tie_across_a_gap(tmp_path, start, end, link):
+    """A written-out arpeggio ties each of its notes to the chord that follows."""
+    first = measure("ceg", link).replace('pname="c"', f'pname="c" {start}')
+    notes = mei(tmp_path, first + measure("c").replace("<note", f"<note {end}"))
+    assert notes.pitch.tolist() == [60, 64, 67] and notes.duration[0] == 2

@@ -203,7 +203,9 @@ def _events_to_notes(events: list[Event], staff: _Staff, key: dict[str, int]) ->
         if event.tied:
             staff.held[natural] = alter
         pitch = natural + alter + staff.transpose
-        notes.append(Note(event.offset, event.length, pitch, staff.part, event.grace, event.tied))
+        notes.append(
+            Note(event.offset, event.length, pitch, staff.part, event.grace, event.tied, event.join)
+        )
     return notes
 
 

@@ -8,6 +8,7 @@ from xml.etree.ElementTree import Element
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
+from pcsearch.readers.notation import Join
 from pcsearch.readers.xml import to_number
 
 ACCIDENTALS = {"s": 1, "f": -1, "ss": 2, "x": 2, "ff": -2, "n": 0, "nf": -1, "ns": 1}
@@ -36,7 +37,9 @@ class Links:
     """What elements say about one another, by `xml:id`."""
 
     by_id: dict[str, Element]
+    #: The events at which a tie starts, and those at which one ends.
     tied: set[str]
+    tied_to: set[str]
     #: By the event that starts a tuplet: its ratio and the event that ends it.
     tuplets: dict[str, tuple[float, str]]
     copied: int = 0
@@ -49,6 +52,7 @@ class Links:
         return cls(
             {name: element for element in root.iter() if (name := element.get("xml:id"))},
             {target(tie, "startid") for tie in root.iterfind(".//tie[@startid]")},
+            {target(tie, "endid") for tie in root.iterfind(".//tie[@endid]")},
             {
                 target(span, "startid"): (_ratio(span), target(span, "endid"))
                 for span in root.iterfind(".//tupletSpan[@startid][@endid]")
@@ -75,6 +79,7 @@ class Event:
     length: float
     grace: int
     tied: bool
+    join: Join
 
 
 @dataclass
@@ -122,9 +127,11 @@ class Layer:
             self.graces = 0
         for note in notes:
             marks = note.get("tie", "") + event.get("tie", "")
-            tied = "i" in marks or "m" in marks
-            tied |= not self.links.tied.isdisjoint((note.get("xml:id"), event.get("xml:id")))
-            self.events.append(Event(note, self.now, length, self.graces, tied))
+            ids = {note.get("xml:id"), event.get("xml:id")}
+            tied = "i" in marks or "m" in marks or bool(ids & self.links.tied)
+            ends = "t" in marks or "m" in marks or bool(ids & self.links.tied_to)
+            join = Join.MARKED if ends else Join.IF_NEXT
+            self.events.append(Event(note, self.now, length, self.graces, tied, join))
         self.now += length
         if self.span[1] in names:
             self.span = (1, "")
