@@ -126,5 +126,5 @@ class Blocks:
             return skim(job, NOISY_PAIRS / len(job.string))
         if scans_noisy(job, self.effort):
             return np.concatenate([spans, rows_to_spans(job, noisy.rows)])
-        wanted = max(wanted, _noisy_budget(job, self.effort) / 400)
+        wanted = max(wanted, int(_noisy_budget(job, self.effort)) // 400)
         return np.concatenate([spans, elect(noisy, 4 - (self.effort > 1), wanted)])

@@ -7,6 +7,7 @@ import unicodedata
 from typing import Any
 
 from pcsearch.notes import Notes
+from pcsearch.readers.files import bytes_to_text
 from pcsearch.readers.reading import Reading
 
 #: Stored with each piece. Raise it when a reader gives other notes for the same file.
@@ -18,6 +19,21 @@ _PLACEHOLDER = re.compile(
     r"|.*\.(xml|musicxml|mxl|midi?|mscz|krn))\]?",
     re.IGNORECASE,
 )
+#: What Shift JIS, GBK, Big5, EUC or Cyrillic look like when they are read as Windows-1252: signs
+#: that titles do not use, and accented letters side by side, as only in "ção" or "größe" otherwise.
+_FOREIGN = re.compile(
+    r"\x1b[$(]|[^\0-\x7fÀ-ÖØ-öø-ÿŒœŠšŽž‘’“”–—…©®°º«»¡¿´\xa0]|[^\0-\x7f]{3}"
+    r"|(?!ç[ãõ]|[äöüé]{2}|[öü]ß|[“«][À-Ý]|[à-ÿ][”»’…])[^\0-\x7f]{2}"
+)
+
+
+def legible(raw: bytes) -> str:
+    """Text that names no encoding is left out, unless it is UTF-8 or plainly Western."""
+    text = bytes_to_text(raw)
+    if text.encode(errors="replace") in raw and "\x1b" not in text:
+        return text
+    accented, plain = len(re.findall(r"[^\0-\x7f]", text)), len(re.findall("[A-Za-z]", text))
+    return "" if _FOREIGN.search(text) or accented >= plain else text
 
 
 def tidy(text: str) -> str:

@@ -172,6 +172,24 @@ def test_tags_are_read_and_do_not_change_the_hash(tmp_path, suffix):
     assert audio.sound_hash(tagged) != audio.sound_hash(save(tagged, play(TUNE[1:3])))
 
 
+@pytest.mark.parametrize("suffix", ["wav", "aiff", "mp3"])
+@pytest.mark.parametrize(
+    ("title", "encoding", "read"),
+    [("Für Élise’s", "cp1252", "Für Élise’s"), ("Ария", "utf-8", "Ария"), ("Ария", "cp1251", "a")],
+)
+def test_tags_in_the_encoding_of_an_old_program(tmp_path, suffix, title, encoding, read):
+    path, raw = tmp_path / f"a.{suffix}", title.encode(encoding)
+    if suffix == "mp3":
+        content = save(path, play(TUNE)).read_bytes()
+        content = content[content.index(b"\xff\xfb") :] + b"TAG" + raw.ljust(125, b"\0")
+    else:
+        blank = "~" * len(raw)
+        content = save(path, play(TUNE[:2]), {"title": blank}).read_bytes()
+        content = content.replace(blank.encode(), raw, 1)
+    path.write_bytes(content)
+    assert audio.read_tags(path)["title"] == read
+
+
 def test_a_trailing_id3v1_tag_does_not_change_the_hash(tmp_path):
     path = save(tmp_path / "a.mp3", play(TUNE))
     plain = audio.sound_hash(path)

@@ -44,7 +44,9 @@ def open_sound(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
         if not status.st_size:
             raise ReadError("The file is empty.")
         with av.open(
-            f"file:{os.path.abspath(path)}", container_options=options, metadata_errors="replace"
+            f"file:{os.path.abspath(path)}",
+            container_options=options,
+            metadata_errors="surrogateescape",
         ) as container:
             if not container.streams.audio:
                 raise ReadError("The file has no sound stream.")

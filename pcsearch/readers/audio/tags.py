@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from pcsearch.readers.audio.decoding import open_sound
+from pcsearch.readers.files import path_to_title
+from pcsearch.readers.headers import legible, tidy
 
 #: For each field, the tags that may hold it, best first, as FFmpeg names them.
 TAGS = {
@@ -27,10 +29,11 @@ def read_tags(path: Path) -> dict[str, Any]:
     with open_sound(path) as (container, stream):
         # Ogg keeps tags on the stream. Elsewhere a stream's title is a label such as "Stereo".
         found = container.metadata | (stream.metadata if container.format.name == "ogg" else {})
-    tags = {name.lower(): text.strip() for name, text in found.items()}
-    metadata: dict[str, Any] = {"title": Path(path).stem, "kind": "audio"}
+    # FFmpeg passes on the bytes of tags that have no fixed encoding, as in WAV, AIFF and ID3v1.
+    tags = {name.lower(): text.encode(errors="surrogateescape") for name, text in found.items()}
+    metadata: dict[str, Any] = {"title": path_to_title(Path(path)), "kind": "audio"}
     for field, names in TAGS.items():
-        text = next(filter(None, map(tags.get, names)), "")
+        text = next(filter(None, (tidy(legible(tags.get(name, b""))) for name in names)), "")
         if field in NUMBERS:
             if number := re.search(NUMBERS[field], text):
                 metadata[field] = int(number[0])

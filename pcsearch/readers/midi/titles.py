@@ -6,7 +6,7 @@ import re
 
 import numpy as np
 
-from pcsearch.readers.files import bytes_to_text
+from pcsearch.readers.headers import legible
 from pcsearch.readers.midi.events import FIRST, KIND, META, SECOND
 
 _TEXT, _COPYRIGHT, _NAME = META + 1, META + 2, META + 3
@@ -25,21 +25,6 @@ _GENERIC = """
     musescore finale sibelius cubase logic fl reaper music score
 """
 _GENERIC_WORDS = frozenset(_GENERIC.split())
-#: What Shift JIS, GBK, Big5, EUC or Cyrillic look like when they are read as Windows-1252: signs
-#: that titles do not use, and accented letters side by side, as only in "ção" or "größe" otherwise.
-_FOREIGN = re.compile(
-    r"\x1b[$(]|[^\0-\x7fÀ-ÖØ-öø-ÿŒœŠšŽž‘’“”–—…©®°º«»¡¿´\xa0]|[^\0-\x7f]{3}"
-    r"|(?!ç[ãõ]|[äöüé]{2}|[öü]ß|[“«][À-Ý]|[à-ÿ][”»’…])[^\0-\x7f]{2}"
-)
-
-
-def _legible(raw: bytes) -> str:
-    """MIDI names no encoding. Text that is neither UTF-8 nor plainly Western is left out."""
-    text = bytes_to_text(raw)
-    if text.encode(errors="replace") in raw and "\x1b" not in text:
-        return text
-    accented, plain = len(re.findall(r"[^\0-\x7f]", text)), len(re.findall("[A-Za-z]", text))
-    return "" if _FOREIGN.search(text) or accented >= plain else text
 
 
 def tracks_to_header(data: bytes, tracks: list[np.ndarray]) -> dict[str, str]:
@@ -53,8 +38,8 @@ def tracks_to_header(data: bytes, tracks: list[np.ndarray]) -> dict[str, str]:
     if len(tracks) == 1 or not (tracks[0][:, KIND] < 16).any():
         names += texts(tracks[0], _NAME)[:1]
     notices = texts(tracks[0], _COPYRIGHT)
-    header = {"copyright": _legible(notices[0])} if notices else {}
-    for name in map(_legible, names):
+    header = {"copyright": legible(notices[0])} if notices else {}
+    for name in map(legible, names):
         if not _GENERIC_WORDS.issuperset(re.findall(r"[^\W\d_]+", name.lower())):
             return {"title": name, **header}
     return header
