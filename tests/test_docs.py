@@ -97,6 +97,13 @@ def test_the_repl_and_the_query_language_are_documented():
     assert [word for word in words if word not in TEXTS["queries.md"]] == []
 
 
+def test_links_name_headings_that_exist():
+    for page, text in TEXTS.items():
+        for target, anchor in re.findall(r"\]\((?:docs/)?([\w.]*)#([^)]+)\)", text):
+            headings = re.findall(r"(?m)^#+ (.*)", TEXTS[target or page])
+            assert anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
 def test_links_between_pages_lead_somewhere():
     links = [
         page.parent / target
