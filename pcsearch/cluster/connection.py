@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import logging
 import time
@@ -168,7 +169,17 @@ def _connect(address: str) -> Client:
     advice = "Give the address that `dask scheduler` prints, such as tcp://localhost:8786."
     if not address.strip():  # Dask would start a cluster of its own
         raise ClusterError(f"The scheduler's address is empty. {advice}")
+    # A client with a faulty address stays open. If the garbage collector closes it while Dask
+    # starts another, they deadlock. So it is made in two steps, and can be closed here.
+    client = Client.__new__(Client)
     try:
-        return Client(address.strip(), timeout=limits.SCHEDULER_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        Client.__init__(
+            client, address.strip(), timeout=limits.SCHEDULER_SECONDS, set_as_default=False
+        )
+    except BaseException as error:
+        with contextlib.suppress(AttributeError, TimeoutError):
+            client.close(limits.WORKERLESS_SECONDS)
+        if not isinstance(error, OSError | ValueError | TypeError | RuntimeError):
+            raise
         raise ClusterError(f"No Dask scheduler answers at {address}: {error}. {advice}") from None
+    return client

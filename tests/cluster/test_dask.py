@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import socket
+import threading
 from time import sleep
 
 import pytest
@@ -120,11 +121,14 @@ def test_a_stopped_import_frees_the_worker(tmp_path, monkeypatch):
 def test_no_scheduler_or_no_worker_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr("pcsearch.limits.SCHEDULER_SECONDS", 0.2)
     index, file = pcsearch.Index(tmp_path / "a.pcs", create=True), write_midi(tmp_path / "a.mid", 1)
+    before = set(threading.enumerate())
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         for address in ("", "nonsense://127.0.0.1", f"127.0.0.1:{deaf.getsockname()[1]}"):
             with pytest.raises(pcsearch.ClusterError, match="dask scheduler"):
                 index.add(file, scheduler=address)
+            if "nonsense" in address:  # an open client would deadlock a later one
+                assert "IO loop" not in [t.name for t in set(threading.enumerate()) - before]
     monkeypatch.undo()
     monkeypatch.setattr("pcsearch.limits.WORKERLESS_SECONDS", 0.2)
     options = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
