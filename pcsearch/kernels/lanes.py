@@ -152,6 +152,12 @@ def rough_log2(_: Any, vector: Any) -> Any:
     return _lanewise(build, vector)
 
 
+@intrinsic
+def magnitude(_: Any, vector: Any) -> Any:
+    """Of floats."""
+    return _lanewise(lambda builder, lanes, a: _call(builder, "fabs", lanes, a), vector)
+
+
 def _compare(builder: Any, lanes: Lanes, comparison: str, a: Any, b: Any) -> Any:
     method = {"f": "fcmp_ordered", "s": "icmp_signed", "u": "icmp_unsigned"}[lanes.kind]
     return getattr(builder, method)(comparison, a, b)

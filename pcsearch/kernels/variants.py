@@ -2,7 +2,7 @@
 
 Global alignment with affine gaps. A tune is an array with a row for each note and the columns
 below. Two notes are alike by their pitch, their length, their place in the tune, the direction
-from which they are reached, and whether they start a bar.
+from which they are reached, and whether they start a bar. Lanes are 16 stored tunes.
 """
 
 from __future__ import annotations
@@ -11,10 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.kernels.jit import array_at, inline, kernel
+from pcsearch.kernels.jit import aligned_zeros, array_at, inline, kernel
+from pcsearch.kernels.lanes import fill, if_equal, if_less, load, magnitude, maximum, minimum, store
 from pcsearch.kernels.voices import note_pitch, starts_bar
 
-PITCH, LENGTH, PLACE, DIRECTION, DOWNBEAT, TIMED, BARRED = range(7)
+WIDTH = 16
+PITCH, LENGTH, PLACE, DIRECTION, DOWNBEAT, TIMED, BARRED, COLUMNS = range(8)
 WEIGHTS = ("open", "extend", "step", "third", "far", "length", "place", "turn", "bar", "off_bar")
 _MATCHED, _DOWN, _ACROSS, _DOWN_GOES_ON, _ACROSS_GOES_ON = 0, 1, 2, 4, 8
 
@@ -22,7 +24,7 @@ _MATCHED, _DOWN, _ACROSS, _DOWN_GOES_ON, _ACROSS_GOES_ON = 0, 1, 2, 4, 8
 @kernel
 def describe_tune(pitch: np.ndarray, gap: np.ndarray, downbeat: np.ndarray) -> np.ndarray:
     """`gap` is the time to the next note, NaN if unknown."""
-    tune = np.zeros((len(pitch), 7), np.float32)
+    tune = np.zeros((len(pitch), COLUMNS), np.float32)
     timed, typical, total, barred = 0, 0.0, 0.0, False
     for i in range(len(pitch)):
         barred |= downbeat[i]
@@ -55,72 +57,111 @@ def stored_tune(pieces: Any, row: int) -> np.ndarray:
 @inline
 def _best_shift(a: np.ndarray, b: np.ndarray, stride: int, heard: np.ndarray) -> int:
     """The multiple of `stride` semitones at which the tunes dwell most on the same pitches."""
-    middle = 0.0
-    for k in range(heard.size):
-        heard[k // 384, k % 384] = 0
+    middle, low, high = 0.0, 127, 0
+    for k in range(384):
+        heard[0, k] = heard[1, k] = 0
     for side, tune in enumerate((a, b)):
         for i in range(len(tune)):
             pitch = min(127, max(0, int(tune[i, PITCH])))
             heard[side, 128 + pitch] += 1 + min(1.5, max(-0.7, tune[i, LENGTH]))
+            if side == 0:
+                low, high = min(low, pitch), max(high, pitch)
             middle += (2 * side - 1) * pitch / len(tune)
     best, chosen = -1.0, 0
     for shift in range(round(middle) - 6, round(middle) + 7):
         overlap = 0.0
-        for pitch in range(128, 256):
-            if heard[0, pitch] and 0 <= pitch + shift < 384:
-                overlap += np.sqrt(heard[0, pitch] * heard[1, pitch + shift])
+        for pitch in range(max(128 + low, -shift), min(129 + high, 384 - shift)):
+            overlap += np.sqrt(heard[0, pitch] * heard[1, pitch + shift])
         if shift % stride == 0 and overlap > best:
             best, chosen = overlap, shift
     return chosen
 
 
 @inline
-def _alike(a: np.ndarray, i: int, b: np.ndarray, j: int, shift: int, w: np.ndarray) -> float:
-    apart = abs(b[j, PITCH] - a[i, PITCH] - shift)
-    alike = 1 if apart == 0 else w[2] if apart <= 2 else w[3] if apart <= 4 else w[4]
-    alike -= w[5] * min(abs(a[i, LENGTH] - b[j, LENGTH]), 1.2) * a[i, TIMED] * b[j, TIMED]
-    alike -= w[6] * min(abs(a[i, PLACE] - b[j, PLACE]), 0.3)
-    alike -= w[7] * (a[i, DIRECTION] != b[j, DIRECTION])
-    bars = w[8] * a[i, DOWNBEAT] * b[j, DOWNBEAT] - w[9] * abs(a[i, DOWNBEAT] - b[j, DOWNBEAT])
-    return alike + bars * a[i, BARRED] * b[j, BARRED]
+def _alike(a: np.ndarray, i: int, others: np.ndarray, j: int, w: np.ndarray) -> Any:
+    at = j * COLUMNS * WIDTH
+    apart = magnitude(load(others, at + PITCH * WIDTH, 16) - a[i, PITCH])
+    alike = if_equal(apart, 0, 1, if_less(apart, 3, w[2], if_less(apart, 5, w[3], w[4])))
+    length = minimum(magnitude(load(others, at + LENGTH * WIDTH, 16) - a[i, LENGTH]), 1.2)
+    alike = alike - length * load(others, at + TIMED * WIDTH, 16) * (w[5] * a[i, TIMED])
+    alike = (
+        alike - minimum(magnitude(load(others, at + PLACE * WIDTH, 16) - a[i, PLACE]), 0.3) * w[6]
+    )
+    alike = alike - if_equal(load(others, at + DIRECTION * WIDTH, 16), a[i, DIRECTION], 0, w[7])
+    downbeat = load(others, at + DOWNBEAT * WIDTH, 16)
+    bars = if_equal(downbeat, a[i, DOWNBEAT], w[8] * a[i, DOWNBEAT], -w[9])
+    return alike + bars * load(others, at + BARRED * WIDTH, 16) * a[i, BARRED]
+
+
+@inline
+def _align(a: np.ndarray, others: np.ndarray, n: int, w: np.ndarray, work: Any) -> None:
+    """Fill `moves`, and leave in `best[j]` the score of `a` against j notes of each other."""
+    best, downs, moves = work
+    zero = fill(load(best, 0, 16), 0)
+    for j in range(n + 1):
+        store(best, j * WIDTH, zero - (w[0] + w[1] * j) * (j > 0))
+        store(downs, j * WIDTH, zero - 1e9)
+    for i in range(len(a)):
+        diagonal, left, across = load(best, 0, 16), zero - (w[0] + w[1] * (i + 1)), zero - 1e9
+        store(best, 0, left)
+        for j in range(n):
+            above, down = load(best, (j + 1) * WIDTH, 16), load(downs, j * WIDTH, 16)
+            move = if_less(above - w[0], down, _DOWN_GOES_ON, 0)
+            move = move + if_less(left - w[0], across, _ACROSS_GOES_ON, 0)
+            down, across = maximum(down, above - w[0]) - w[1], maximum(across, left - w[0]) - w[1]
+            matched = diagonal + _alike(a, i, others, j, w)
+            diagonal, left = above, maximum(maximum(matched, down), across)
+            move = move + if_equal(left, matched, _MATCHED, if_equal(left, down, _DOWN, _ACROSS))
+            store(moves, (i * n + j) * WIDTH, move)
+            store(downs, j * WIDTH, down)
+            store(best, (j + 1) * WIDTH, left)
+
+
+@inline
+def _trace(a: np.ndarray, pitch: np.ndarray, moves: np.ndarray, path: np.ndarray) -> None:
+    i, j, move = len(a) - 1, len(pitch) - 1, _MATCHED
+    while i >= 0 and j >= 0:
+        here = int(moves[i, j])
+        move = move or here & 3
+        if move == _MATCHED:
+            path[i] = j if pitch[j] == a[i, PITCH] else -1
+            i, j = i - 1, j - 1
+        elif move == _DOWN:
+            move, i = move * (here & _DOWN_GOES_ON > 0), i - 1
+        else:
+            move, j = move * (here & _ACROSS_GOES_ON > 0), j - 1
 
 
 @kernel
 def compare_tunes(
     a: np.ndarray, pieces: Any, rows: np.ndarray, stride: int, w: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's likeness to tune `a` (about 1 for the same tune), its shift, and its path."""
-    m, heard = len(a), np.empty((2, 384))
+    """Each row's likeness to tune `a` (about 1 for the same tune), its shift, and its path.
+
+    It is quickest if the rows are in order of length.
+    """
+    m, longest, heard = len(a), 0, np.empty((2, 384))
+    for row in rows:
+        longest = max(longest, pieces[2][row])
     likeness, shifts = np.empty(len(rows)), np.empty(len(rows), np.int64)
     paths = np.full((len(rows), m), -1, np.int16)
-    for k in range(len(rows)):
-        b = stored_tune(pieces, rows[k])
-        n, shift = len(b), _best_shift(a, b, stride, heard)
-        best, down, moves = np.zeros(n + 1), np.full(n + 1, -1e9), np.empty((m, n), np.uint8)
-        for j in range(1, n + 1):
-            best[j] = -w[0] - w[1] * j
-        for i in range(m):
-            diagonal, best[0], across = best[0], -w[0] - w[1] * (i + 1), -1e9
-            left = best[0]
-            for j in range(n):
-                above = best[j + 1]
-                move = _DOWN_GOES_ON * (down[j] > above - w[0]) + _ACROSS_GOES_ON * (
-                    across > left - w[0]
-                )
-                down[j], across = max(down[j], above - w[0]) - w[1], max(across, left - w[0]) - w[1]
-                matched = diagonal + _alike(a, i, b, j, shift, w)
-                left = max(max(matched, down[j]), across)
-                moves[i, j] = move + (left != matched) * (_DOWN + (left != down[j]))
-                diagonal, best[j + 1] = above, left
-        likeness[k], shifts[k] = best[n] / np.sqrt(m * n), shift % 12
-        i, j, move = m - 1, n - 1, _MATCHED
-        while i >= 0 and j >= 0:
-            move = move or moves[i, j] & 3
-            if move == _MATCHED:
-                paths[k, i] = j if b[j, PITCH] - a[i, PITCH] == shift else -1
-                i, j = i - 1, j - 1
-            elif move == _DOWN:
-                move, i = move * (moves[i, j] & _DOWN_GOES_ON > 0), i - 1
-            else:
-                move, j = move * (moves[i, j] & _ACROSS_GOES_ON > 0), j - 1
+    others = aligned_zeros(longest * COLUMNS * WIDTH, np.float32).reshape(longest, COLUMNS, WIDTH)
+    best = aligned_zeros((longest + 1) * WIDTH, np.float32)
+    downs = aligned_zeros((longest + 1) * WIDTH, np.float32)
+    moves = np.empty(m * longest * WIDTH, np.float32)
+    for first in range(0, len(rows), WIDTH):
+        lanes, n = min(WIDTH, len(rows) - first), 0
+        for lane in range(lanes):
+            b = stored_tune(pieces, rows[first + lane])
+            shift = _best_shift(a, b, stride, heard)
+            shifts[first + lane], n = shift % 12, max(n, len(b))
+            for j in range(len(b)):
+                for column in range(COLUMNS):
+                    others[j, column, lane] = b[j, column] - shift * (column == PITCH)
+        _align(a, others, n, w, (best, downs, moves))
+        table = moves[: m * n * WIDTH].reshape(m, n, WIDTH)
+        for lane in range(lanes):
+            own = pieces[2][rows[first + lane]]
+            likeness[first + lane] = best[own * WIDTH + lane] / np.sqrt(m * own)
+            _trace(a, others[:own, PITCH, lane], table[:, :, lane], paths[first + lane])
     return likeness, shifts, paths

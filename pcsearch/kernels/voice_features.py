@@ -15,6 +15,7 @@ from pcsearch.kernels.lanes import (
     if_equal,
     if_less,
     load,
+    magnitude,
     maximum,
     minimum,
     rough_log2,
@@ -53,11 +54,6 @@ def _row(table: np.ndarray, row: int, at: int) -> Any:
 
 
 @inline
-def _size(value: Any) -> Any:
-    return maximum(value, 0 - value)
-
-
-@inline
 def _within(value: Any, limit: float) -> Any:
     return maximum(minimum(value, limit), -limit)
 
@@ -85,7 +81,7 @@ def describe_notes(table: np.ndarray, count: int) -> None:
             rise, lag = _row(table, PITCH, t) - pitch, _row(table, ONSET, t) - onset
             loud, held = _row(table, VELOCITY, t) - velocity, _row(table, DURATION, t)
             same = if_equal(_row(table, CHORD, t), chord, 1, 0)
-            near, wide = if_less(_size(lag), 0.3, 1, 0), if_less(_size(lag), 2, 1, 0)
+            near, wide = if_less(magnitude(lag), 0.3, 1, 0), if_less(magnitude(lag), 2, 1, 0)
             higher = if_less(0, rise, 1, 0)
             above, below = above + same * higher, below + if_less(rise, 0, same, 0)
             above_in_part = above_in_part + if_equal(_row(table, PART, t), part, same * higher, 0)
@@ -139,7 +135,7 @@ def describe_edges(
     gap = _within(_row(table, ONSET, at) - _row(table, ONSET, source), 2 * LONGEST)
     loud = _row(table, VELOCITY, at) - _row(table, VELOCITY, source)
     held, part = _row(table, DURATION, source), _row(table, PART, at)
-    size, zero = _size(step), fill(pitch, 0)
+    size, zero = magnitude(step), fill(pitch, 0)
 
     # Of the notes passed over: the nearest in pitch, the highest, the loudest and the lowest.
     # Four rows run over all so far, and four lag, leaving out the source's own chord.
@@ -164,9 +160,9 @@ def describe_edges(
         rough_log2(pace) / 2 + 1,
         if_less(gap, 0.075, 1, 0),
         _within(rough_log2(held / pace), 3) / 2,
-        minimum(_size(rough_log2(held / pace)), 2),
-        minimum(_size(rough_log2(held / _row(table, DURATION, at))), 3) / 2,
-        minimum(_size(loud), 32) / 12,
+        minimum(magnitude(rough_log2(held / pace)), 2),
+        minimum(magnitude(rough_log2(held / _row(table, DURATION, at))), 3) / 2,
+        minimum(magnitude(loud), 32) / 12,
         if_equal(chords, 1, 1, 0),
         if_equal(chords, 0, 1, 0),
         rough_log2(maximum(chords, 1)) / 2,
@@ -181,7 +177,7 @@ def describe_edges(
     for k in range(NOTE_FEATURES):
         store(features, (EDGE_FEATURES + 2 * k) * WIDTH, _row(table, DESCRIBED + k, at))
         store(features, (EDGE_FEATURES + 2 * k + 1) * WIDTH, _row(table, DESCRIBED + k, source))
-    return if_less(_size(gap), LONGEST, if_less(GRACE, gap, 1, minimum(chords, 1)), 0)
+    return if_less(magnitude(gap), LONGEST, if_less(GRACE, gap, 1, minimum(chords, 1)), 0)
 
 
 @kernel

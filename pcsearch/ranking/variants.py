@@ -46,11 +46,14 @@ def rank(job: Job, rows: np.ndarray) -> Ranking:
     weights = np.array([cost[name] for name in variants.WEIGHTS], np.float32)
 
     def compare(tune: np.ndarray, some: np.ndarray, stride: int = 1) -> list[np.ndarray]:
+        order = np.argsort(corpus.length[some], kind="stable")
+        some, back = some[order], np.argsort(order)
+
         def work(batch: slice) -> tuple:
             return variants.compare_tunes(tune, pieces, some[batch], stride, weights)
 
-        parts = run_all(work, batches(corpus.length[some] * len(tune), 2e6), job.cancel)
-        return [np.concatenate(column) for column in zip(*parts, strict=True)]
+        parts = run_all(work, batches(corpus.length[some] * len(tune), 1e7), job.cancel)
+        return [np.concatenate(column)[back] for column in zip(*parts, strict=True)]
 
     direct, shifts, paths = compare(_query_tune(job), rows, 1 if job.query.transpose else 12)
     circle = np.argsort(-direct, kind="stable")[:CIRCLE]

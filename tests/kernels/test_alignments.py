@@ -222,7 +222,7 @@ def plain_likeness(a, b, shift, w):
 def test_whole_tune_alignment(make_job, seed, m):
     rng, corpus, w = np.random.default_rng(seed), make_job("C").corpus, WEIGHTS["variants"]
     pieces = corpus.voices
-    rows = np.flatnonzero(corpus.length == 33)
+    rows = np.resize(np.flatnonzero(corpus.length <= 33), rng.choice([5, 18]))
     a = variants.describe_tune(
         plain.wander(rng, m, 66, 74), rng.uniform(1, 3, m), np.zeros(m, bool)
     )
