@@ -139,3 +139,8 @@ def test_words_are_not_played_and_double_spacing_loses_nothing():
 def test_errors_name_the_cause(text, cause):
     with pytest.raises(ReadError, match=cause):
         abc.text_to_notes(text)
+
+
+@pytest.mark.parametrize("signs", [">>>>", ">>> >", ">" * 6000], ids=len)
+def test_broken_rhythm_does_not_pile_up(signs):
+    assert abc.text_to_notes(f"M:2/4\nK:C\nA{signs}B|") == abc.text_to_notes("M:2/4\nK:C\nA>>>B|")

@@ -103,6 +103,8 @@ class Voice:
             note.tied = True
 
     def break_rhythm(self, signs: str) -> None:
+        if self.broken != 1:  # more signs than the three that ABC has
+            return
         short = 0.5 ** len(signs)
         before, self.broken = (2 - short, short) if signs[0] == ">" else (short, 2 - short)
         if self.now:
