@@ -143,7 +143,7 @@ def run(scratch: Path, seed: int, seconds: float, cases: int | None) -> tuple[in
     failures, done, deadline = [], 0, time.monotonic() + seconds
     with open(original / "data.mdb", "rb", buffering=0) as file:
         pages = Pages.of(file)
-        tree = [n for n in range(2, len(pages)) if pages.heading(n)[0] in (BRANCH, LEAF)]
+        tree = [n for n in range(2, len(pages)) if pages.heading(n).kind in (BRANCH, LEAF)]
         for case in itertools.islice(itertools.count(seed), cases):
             if cases is None and time.monotonic() > deadline:
                 break

@@ -49,12 +49,22 @@ class Meta(NamedTuple):
     main: Tree
 
 
+class Heading(NamedTuple):
+    """A page's `kind` is 0 if it lacks its own number. `extent` is of a value that it opens."""
+
+    kind: int
+    extent: int
+    commit: int
+
+
 @dataclass(frozen=True)
 class Nodes:
     """The entries of some sound pages, in order.
 
     `page` says which of the pages each is from. A value is `size` bytes at `start` in the file.
     `link` is a branch's child, or the first of a large value's own pages, or else 0.
+    LMDB 1.0 also notes the `commit` that wrote the node's page, and the `extent` of a large value
+    in pages. Under 0.9 both are 0.
     """
 
     page: np.ndarray
@@ -64,6 +74,8 @@ class Nodes:
     start: np.ndarray
     size: np.ndarray
     link: np.ndarray
+    commit: np.ndarray
+    extent: np.ndarray
 
     def whole_key(self, place: int) -> bytes:
         return bytes(self.key[place]).ljust(self.key_size[place], b"\0")
@@ -100,12 +112,12 @@ class Pages:
             return None
         return Meta(version, last_page, Tree(*trees[:5]), Tree(*trees[5:]))
 
-    def heading(self, number: int) -> tuple[int, int]:
-        """A page's kind, or 0 if it lacks its own number; and, if it opens a value, its pages."""
+    def heading(self, number: int) -> Heading:
         data = self.read(number * self.size, self.header)
         if len(data) < self.header or int.from_bytes(data[:8], "little") != number:
-            return 0, 0
-        return struct.unpack("<HI", data[-6:])
+            return Heading(0, 0, 0)
+        kind, extent = struct.unpack("<HI", data[-6:])
+        return Heading(kind, extent, int.from_bytes(data[8:-8], "little"))
 
     def walk(
         self, tree: Tree, lost: list[tuple[bytes, bytes]], *, ordered: bool = True
@@ -152,7 +164,7 @@ class Pages:
         a node is returned."""
         count, size, header = len(numbers), self.size, self.header
         base = header if header == 24 else 0  # where a page's offsets count from
-        data = np.zeros(count * size + 64, np.uint8)
+        data = np.zeros(count * size + 80, np.uint8)
         view, limit = data.data, len(self)
         for place, number in enumerate(numbers.tolist()):
             if 2 <= number < limit:
@@ -178,11 +190,13 @@ class Pages:
         key_size, flags, value_size = (node[n].astype(int) for n in ("key_size", "flags", "size"))
         key = (node["key"] * _KEY_MASKS[np.minimum(key_size, 32)]).view("S32").ravel()
         value = offset + 8 + key_size + (key_size & 1 if base else 0)
+        commit, extent = at(origins[page] + 8, "<u8") * bool(base), np.zeros(len(page), np.int64)
         if kind == BRANCH:
             link, end = value_size | flags << 32, value
         else:
-            large = flags & 1 > 0
-            link = np.where(large, at(origins[page] + np.minimum(value, size), "<i8"), 0)
+            large, within = flags & 1 > 0, origins[page] + np.minimum(value, size)
+            link = np.where(large, at(within, "<i8"), 0)
+            extent = at(within + 16, "<i8") * (large & bool(base))
             end = value + np.where(large, 24 if base else 8, value_size)
         end += end & 1
         wrong = (offset < upper[page]) | (end > size) | (offset & 1 > 0)
@@ -194,7 +208,7 @@ class Pages:
             wrong |= (key < np.where(rank == 0, low, np.roll(key, 1))) | (key > high)
         sound[page[wrong]] = False
         start = np.where(link != 0, link * size + header, numbers[page] * size + value)
-        columns = (page, key, key_size, flags, start, value_size, link)
+        columns = (page, key, key_size, flags, start, value_size, link, commit, extent)
         return sound, Nodes(*(column[sound[page] if whole else ~wrong] for column in columns))
 
     def get(self, tree: Tree, key: bytes) -> bytes | None:

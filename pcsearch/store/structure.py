@@ -50,7 +50,8 @@ def verify(pages: Pages, meta: Meta, *, for_writing: bool) -> None:
     """Every page that a reader can reach is sound, and inside the file. The file may end before
     `last_page`, since LMDB does not write pages that it frees in the commit that took them.
 
-    A writer also trusts the list of free pages, and would overwrite a live page found there.
+    A writer also trusts the list of free pages, and would overwrite a live page found there. It
+    takes a page that names a later commit for its own, and would write into the read-only map.
     """
     if meta.main.flags or meta.free.flags & ~_NO_SUBFOLDER != _INTEGER_KEYS:
         raise PageError("its first two pages are unreadable")
@@ -83,6 +84,8 @@ def _verify_tree(
         taken.append(numbers)
         if lost or (numbers >= limit).any():
             raise PageError(cause)
+        if for_writing and (nodes.commit > meta.version).any():
+            raise PageError("some of its pages are unreadable")
         if kind == BRANCH:
             if is_main and (np.bincount(nodes.page) < 2).any():
                 raise PageError(cause)
@@ -95,9 +98,12 @@ def _verify_tree(
         if not is_main:
             values += zip(nodes.start.tolist(), nodes.size.tolist(), strict=True)
         if for_writing:
-            for first, least in zip(firsts.tolist(), needed.tolist(), strict=True):
-                found, count = pages.heading(first)
-                if found != OVERFLOW or not least <= count <= limit - first:
+            for first, least, extent in np.column_stack(
+                [firsts, needed, nodes.extent[large]]
+            ).tolist():
+                found, count, commit = pages.heading(first)
+                agreed = commit <= meta.version and extent == count * (pages.header == 24)
+                if found != OVERFLOW or not agreed or not least <= count <= limit - first:
                     raise PageError(f"page {first} is unreadable")
                 taken.append(np.arange(first, first + count))
     if lost or entries != tree.entries:

@@ -12,6 +12,7 @@ import pytest
 import pcsearch
 from pcsearch import errors
 from pcsearch.store import Store, failures, upkeep
+from pcsearch.store.pages import Pages
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals or ulimit")
 
@@ -99,6 +100,30 @@ def test_a_cut_while_the_store_is_open_gives_a_message(store):
     os.truncate(store.path / "data.mdb", 100)
     with pytest.raises(errors.StoreDamagedError, match="cut short"):
         count(store)
+
+
+@pytest.mark.parametrize("part", ["branch or leaf", "value", "extent"])
+def test_a_page_from_a_later_commit_is_damage(store, tmp_path, part):
+    with store.write() as writer:
+        writer.set_setting("large", bytes(20_000))
+    upkeep.backup(store.path, copy := tmp_path / "copy")
+    with open(copy / "data.mdb", "r+b", buffering=0) as file:
+        pages = Pages.of(file)
+        tree = max(pages.meta(0), pages.meta(1)).main
+        *_, (_, _, leaves) = pages.walk(tree, [])
+        link = int(leaves.link[leaves.key == b"setting/large"][0])
+        node = (
+            pages.read(0, len(pages) * pages.size).rindex(
+                b"setting/large\0" + link.to_bytes(8, "little")
+            )
+            + 14
+        )
+        places = {"branch or leaf": tree.root * pages.size + 13, "value": link * pages.size + 13}
+        file.seek((places | {"extent": node + 16})[part])
+        file.write(b"\x40")
+    assert upkeep.check(copy).remedy == "salvage"
+    with pcsearch.Index(copy) as index, pytest.raises(errors.StoreDamagedError, match="unreadable"):
+        index.remove(1)
 
 
 def test_the_callers_errors_stay_its_own(store):

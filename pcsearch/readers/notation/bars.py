@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 from pcsearch import limits
 from pcsearch.errors import ReadError
 
+CHORD_NOTES = 128
+
 
 class Join(enum.Enum):
     """Whether a note carries on an earlier one that is `tied`."""
@@ -71,8 +73,8 @@ def check_notes(count: int) -> None:
 
 
 def check_chord(count: int) -> None:
-    if count > 128:
-        raise ReadError("A chord has more than 128 notes. Check that it is closed.")
+    if count > CHORD_NOTES:
+        raise ReadError(f"A chord has more than {CHORD_NOTES} notes. Check that it is closed.")
 
 
 def check_letters(text: str) -> None:

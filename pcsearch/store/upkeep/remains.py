@@ -78,7 +78,7 @@ class Remains:
         if self._large is None:
             self._large = {}
             for number in range(2, len(pages)):
-                kind, count = pages.heading(number)
+                kind, count, _ = pages.heading(number)
                 if kind == OVERFLOW:
                     start = number * pages.size + pages.header
                     self._large[pages.read(start, 8)] = start, min(count * pages.size, 2**27)
@@ -130,7 +130,7 @@ def _pages_of(file: io.FileIO) -> Pages:
     """Without the first page, the layout is the one under which most pages know their numbers."""
 
     def fit(pages: Pages) -> int:
-        kinds = (pages.heading(number)[0] for number in range(2, min(len(pages), 4096)))
+        kinds = (pages.heading(number).kind for number in range(2, min(len(pages), 4096)))
         return sum(kind in (LEAF, OVERFLOW) for kind in kinds)
 
     return max((Pages(file, header, size) for size in PAGE_SIZES for header in (24, 16)), key=fit)
