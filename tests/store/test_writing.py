@@ -1,7 +1,8 @@
 import lmdb.verify
+import numpy as np
 import pytest
 
-from pcsearch import errors
+from pcsearch import Index, errors
 from pcsearch.notes import Notes
 from pcsearch.store import Store, prepare, records, upkeep
 
@@ -81,3 +82,19 @@ def test_single_adds_keep_few_segments_and_little_waste(tmp_path, add):
     assert size(store) < 3 * size(Store(tmp_path / "compact"))
     assert lmdb.verify.verify(str(store.path)) == []
     assert upkeep.check(store.path).sound
+
+
+def test_a_large_segment_that_stays_mapped_answers_as_a_fresh_one(tmp_path):
+    rng = np.random.default_rng(3)
+    long = Notes.of(rng.integers(50, 80, 70_000), duration=0.2)
+    with Index(tmp_path / "a.pcs", create=True) as index:
+        index.add_notes(long, title="long")
+        for step in range(12):
+            short = index.add_notes(Notes.of(rng.integers(50, 80, 300)), title="short")
+            if step % 3:
+                index.remove(short.id)
+            tune = long[5000 * step :][:30]
+            with Index(index.path) as fresh:
+                found = index.search(notes=tune)
+                assert found == fresh.search(notes=tune)
+            assert (found[0].title, found[0].start) == ("long", 1000 * step)
