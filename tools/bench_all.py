@@ -166,21 +166,20 @@ def formats(data: Path, _store: Path) -> None:
 
 def build(store: Path, folders: list[Path]) -> None:
     """Memory is what is not shared, which leaves out the mapped store."""
-    start, peak = time.perf_counter(), 0
+    start, totals, workers = time.perf_counter(), [], []
     adding = psutil.Popen([*PROGRAM, "add", "--store", str(store), *map(str, folders)])
     while adding.poll() is None:
         try:
-            sizes = [
-                process.memory_info() for process in (adding, *adding.children(recursive=True))
-            ]
+            workers = workers if len(totals) % 100 else adding.children(recursive=True)
+            sizes = [process.memory_info() for process in (adding, *workers)]
         except psutil.NoSuchProcess:
+            workers = []
             continue
-        peak = max(peak, sum(size.rss - size.shared for size in sizes))
-        time.sleep(0.05)
+        totals.append(sum(size.rss - size.shared for size in sizes) // 10**6)
+        time.sleep(0.002)  # a peak is brief, and a short run must not miss it
     seconds, size = time.perf_counter() - start, (store / "data.mdb").stat().st_size
-    print(
-        f"{seconds:.1f} s, {peak / 1e6:,.0f} MB of memory at most, a store of {size / 1e6:,.0f} MB"
-    )
+    print(f"{seconds:.1f} s, {max(totals)} MB of memory at most, a store of {size / 1e6:,.0f} MB")
+    print("The most in each tenth of the time:", *map(max, np.array_split(totals, 10)))
 
 
 def main() -> None:
