@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 
 import lmdb
@@ -10,6 +11,7 @@ import pcsearch
 from pcsearch import errors
 from pcsearch.cli import main
 from pcsearch.store import Store, records, segments, upkeep
+from pcsearch.store.pages import Pages
 from pcsearch.store.snapshot import segment_key
 
 
@@ -218,6 +220,18 @@ class TestTools:
         assert (
             python("tools/fuzz_store.py", "--cases", 40, "--seed", 50) == "40 cases, 0 failures\n"
         )
+
+    def test_salvage_doubts_the_tree_of_an_earlier_commit(self, store, tmp_path):
+        with store.write() as writer:
+            writer.update(1, metadata={"title": "renamed"})
+        shutil.copytree(store.path, copy := tmp_path / "copy")
+        with open(copy / "data.mdb", "r+b", buffering=0) as file:
+            pages = Pages.of(file)
+            older, newer = sorted((pages.meta(0), pages.meta(1)))
+            file.seek(newer.version % 2 * pages.size + pages.header + 112)
+            file.write(older.main.root.to_bytes(8, "little"))
+        assert 1 in upkeep.salvage(copy, tmp_path / "new").doubtful
+        assert pcsearch.Index(tmp_path / "new").piece(1).title == "renamed"
 
     def test_kills_and_a_full_disk(self, python):
         printed = python("tools/crash_test.py", "--kills", 10, "--seed", 1, "--no-mount")

@@ -39,18 +39,20 @@ class Remains:
         self.places: dict[bytes, list[tuple[int, int]]] = defaultdict(list)
         self._large: dict[bytes, tuple[int, int]] | None = None
         lost: list[tuple[bytes, bytes]] = []
-        entries = 0
-        try:
-            tree = structure.steadily(self.pages, lambda meta: meta.main)
+        entries, stale = 0, True
+        with contextlib.suppress(PageError):
+            meta = structure.steadily(self.pages, lambda meta: meta)
+            tree = meta.main
             for kind, _, nodes in self.pages.walk(tree, lost):
                 if kind == LEAF:
                     entries += len(nodes.key)
                     self._take(nodes, np.arange(len(nodes.key)))
-            if not lost and entries != tree.entries:
-                lost.append((FIRST, LAST))
-        except PageError:
+            # A damaged link to the root may lead to the sound tree of an earlier commit.
+            rooted = self.pages.heading(tree.root).commit if tree.root >= 0 else 0
+            stale = 0 < rooted < meta.version or (not lost and entries != tree.entries)
+        if stale:
             lost.append((FIRST, LAST))
-        reached = set(self.places)
+        reached = set() if stale else set(self.places)
         if lost:
             self._search(sorted(lost), reached)
         self.loose = set(self.places) - reached
