@@ -43,7 +43,7 @@ def _multiply_add(data):
 
 def rate(count: float, work) -> float:
     work()
-    return count / min(timeit.repeat(work, number=1, repeat=5))
+    return count / min(timeit.repeat(work, number=1, repeat=40))
 
 
 def report(name: str, items: str, speed: float, operations: float, limit: float) -> None:
