@@ -28,6 +28,8 @@ CUE_NAMES = ("alignment", *CUES, "piece_length")
 LINE = 32  # notes of a polyphonic query's outer voices
 SHORTEST_GAPPED = 7  # notes: a shorter tune can spare none
 
+Channel = Callable[[Job, int], Ranking]
+
 
 def path_cues(job: Job, found: Paths) -> np.ndarray:
     """A column for each of CUE_NAMES."""
@@ -75,27 +77,10 @@ def _weigh(job: Job, found: Paths, channel: str) -> Ranking:
     return Ranking(rows, odds, places, found.cut, fits, cues)
 
 
-def _rank_part(job: Job, notes: np.ndarray, windows: int) -> Ranking:
+def _rank_part(job: Job, notes: np.ndarray, windows: int, rank: Channel = rank_line) -> Ranking:
     """Search for some of the query's notes, and give the places in terms of all of them."""
-    return _widened(job, notes, rank_line(job.part(notes), windows))
+    ranking = rank(job.part(notes), windows)
 
-
-def _rank_opening(
-    job: Job, most: int, rank: Callable[[Job, int], Ranking], windows: int
-) -> Ranking:
-    if len(job.string) <= most:
-        return rank(job, windows)
-    return _widened(job, np.arange(most), rank(job.part(np.arange(most)), windows))
-
-
-def _rank_noisy(job: Job, windows: int) -> Ranking:
-    """The gapped channel, for the pieces whose notes a transcriber heard."""
-    ranking = _rank_opening(job.noisy, LONGEST_GAPPED, rank_gapped, windows)
-    fall = fall_in_whole(job.noisy.note_count, job.note_count + job.notes_cut)
-    return dataclasses.replace(ranking, scores=ranking.scores - fall, fits=0)
-
-
-def _widened(job: Job, notes: np.ndarray, ranking: Ranking) -> Ranking:
     def widen(place: Place) -> Place:
         path = np.full(len(job.string), -1, np.int32)
         path[notes] = place.path
@@ -104,6 +89,19 @@ def _widened(job: Job, notes: np.ndarray, ranking: Ranking) -> Ranking:
     return dataclasses.replace(
         ranking, places=lambda wanted: [list(map(widen, found)) for found in ranking.places(wanted)]
     )
+
+
+def _rank_opening(job: Job, most: int, rank: Channel, windows: int) -> Ranking:
+    if len(job.string) <= most:
+        return rank(job, windows)
+    return _rank_part(job, np.arange(most), windows, rank)
+
+
+def _rank_noisy(job: Job, windows: int) -> Ranking:
+    """The gapped channel, for the pieces whose notes a transcriber heard."""
+    ranking = _rank_opening(job.noisy, LONGEST_GAPPED, rank_gapped, windows)
+    fall = fall_in_whole(job.noisy.note_count, job.note_count + job.notes_cut)
+    return dataclasses.replace(ranking, scores=ranking.scores - fall, fits=0)
 
 
 def outer_voices(job: Job) -> list[Ranking]:
