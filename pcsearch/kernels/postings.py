@@ -10,6 +10,9 @@ q-gram starts, and a *tag*: its first pitch class in the low four bits and its c
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
 
 from pcsearch.kernels.jit import inline, kernel
@@ -22,6 +25,15 @@ PATH_COSTS = (7 * NAT, 9 * NAT // 2, 3 * NAT)  # and what the first, second and 
 TAG_COST = 2  # cost units in one step of a tag
 
 _MOD12 = (np.arange(256) - 132) % 12  # of an interval plus 132
+
+
+class Lists(NamedTuple):
+    """The postings of `keys[k]` are the cells and tags from `bounds[k]` to `bounds[k + 1]`."""
+
+    keys: np.ndarray
+    bounds: np.ndarray
+    cells: np.ndarray
+    tags: np.ndarray
 
 
 @inline
@@ -114,3 +126,52 @@ def sort_entries(entries: np.ndarray, keys: int) -> tuple[np.ndarray, np.ndarray
                 count += 1
         ends[key], start = count, stop
     return ends, cells[:count], tags[:count]
+
+
+def post(channel: str, pieces: Sequence[tuple[np.ndarray, int]]) -> Lists:
+    """The lists of a run of pieces, each given as its string or graph, and its first cell."""
+    write_entries, steps, per_note = {
+        "passage": (passage_entries, PASSAGE_STEPS, 1),
+        "melody": (melody_entries, MELODY_STEPS, PATHS),
+    }[channel]
+    entries, count = np.empty(per_note * sum(len(notes) for notes, _ in pieces), np.int64), 0
+    for notes, first_cell in pieces:
+        count += write_entries(notes, first_cell, entries[count:])
+    return _to_lists(*sort_entries(entries[:count], 12**steps))
+
+
+def join(runs: Sequence[Lists]) -> Lists:
+    """What `post` would give for all the runs at once."""
+    if len(runs) == 1:
+        return runs[0]
+    sizes = np.zeros(12 ** max(PASSAGE_STEPS, MELODY_STEPS), np.int64)
+    for run in runs:
+        sizes[run.keys] += np.diff(run.bounds)
+    ends = np.cumsum(sizes) - sizes
+    cells, tags = np.empty(sizes.sum(), np.uint16), np.empty(sizes.sum(), np.uint8)
+    for run in runs:
+        _append(*run, ends, cells, tags)
+    return _to_lists(ends, cells, tags)
+
+
+@kernel
+def _append(
+    keys: np.ndarray,
+    bounds: np.ndarray,
+    cells: np.ndarray,
+    tags: np.ndarray,
+    ends: np.ndarray,
+    all_cells: np.ndarray,
+    all_tags: np.ndarray,
+) -> None:
+    for k in range(len(keys)):
+        end = ends[keys[k]]
+        for place in range(bounds[k], bounds[k + 1]):
+            all_cells[end], all_tags[end] = cells[place], tags[place]
+            end += 1
+        ends[keys[k]] = end
+
+
+def _to_lists(ends: np.ndarray, cells: np.ndarray, tags: np.ndarray) -> Lists:
+    keys = np.flatnonzero(np.diff(ends, prepend=0)).astype("<u4")
+    return Lists(keys, np.append(0, ends[keys]).astype("<u4"), cells, tags)

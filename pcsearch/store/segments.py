@@ -6,12 +6,14 @@ the postings again. A removed piece stays, marked dead, until its segment is nex
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import functools
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from pcsearch.batching import batches
 from pcsearch.notes import Notes, notes_to_chords, notes_to_pitch_classes
 from pcsearch.notes.standardise import seconds_to_milliseconds
 from pcsearch.store import records
@@ -20,7 +22,8 @@ from pcsearch.threads import run_all
 #: Rises whenever the same notes would give other columns or postings. `reindex` catches up.
 DERIVATION = 1
 CELLS = 2**16  # in a segment at most, so that a posting's cell is 16 bits
-CHANNELS = ("passage", "melody")
+CHANNELS = {"passage": "string", "melody": "graph"}  # and the column that each is made from
+_RUN_NOTES = 2**19  # indexed at a time, by one core
 
 PIECE_ROW = np.dtype(
     [
@@ -93,27 +96,13 @@ def build(parts: Sequence[Columns]) -> Columns:
     from pcsearch.kernels import postings
 
     columns = {"pieces": np.concatenate([part["pieces"] for part in parts])}
-    lengths = columns["pieces"]["length"].astype(np.int64)
-    first_cells = np.cumsum(cells_of(lengths)) - cells_of(lengths) + 2
-
-    def index(job: tuple[str, str, Callable[..., int], int, int]) -> Columns:
-        channel, source, write_entries, steps, per_note = job
-        entries, count = np.empty(per_note * lengths.sum(), np.int64), 0
-        pieces = (piece for part in parts for piece in _by_piece(part, source))
-        for piece, first_cell in zip(pieces, first_cells.tolist(), strict=True):
-            count += write_entries(piece, first_cell, entries[count:])
-        ends, cells, tags = postings.sort_entries(entries[:count], 12**steps)
-        keys = np.flatnonzero(np.diff(ends, prepend=0)).astype("<u4")
-        arrays = (keys, np.append(0, ends[keys]).astype("<u4"), cells, tags)
-        return {f"{channel}-{n}": array for n, array in zip(POSTING_COLUMNS, arrays, strict=True)}
-
-    jobs = [
-        ("melody", "graph", postings.melody_entries, postings.MELODY_STEPS, postings.PATHS),
-        ("passage", "string", postings.passage_entries, postings.PASSAGE_STEPS, 1),
-    ]
-    for channel in run_all(index, jobs):
-        columns |= channel
-    # Joined last, so as not to be held beside the entries.
+    cells = cells_of(columns["pieces"]["length"].astype(np.int64))
+    first_cells = (np.cumsum(cells) - cells + 2).tolist()
+    for channel, source in CHANNELS.items():
+        notes = (piece for part in parts for piece in _by_piece(part, source))
+        runs = batches(zip(notes, first_cells, strict=True), lambda p: len(p[0]), _RUN_NOTES)
+        lists = postings.join(run_all(functools.partial(postings.post, channel), list(runs)))
+        columns |= {f"{channel}-{n}": a for n, a in zip(POSTING_COLUMNS, lists, strict=True)}
     return columns | {name: np.concatenate([part[name] for part in parts]) for name in NOTE_COLUMNS}
 
 
