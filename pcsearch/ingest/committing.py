@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pcsearch.errors import ReadError
+from pcsearch.ingest import memory
 from pcsearch.ingest.followed import Followed, trace, with_catalogue
 from pcsearch.ingest.reading import PassingError, notes_hash
 from pcsearch.ingest.report import Report, left_out_notice
@@ -18,6 +19,9 @@ from pcsearch.readers import Reading
 from pcsearch.results import Piece
 from pcsearch.store import Prepared, Store, Writer, prepare
 from pcsearch.store.segments import CELLS, cells_of
+
+_PIECES_A_PAGE = 32  # whose look-up keys fill one of LMDB's pages
+_CELLS_A_PAGE = 2  # take as much memory as a copy of a page, with the hole beside it in the heap
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,10 @@ class Committer:
     """Gathers outcomes until they fill a segment, or have waited for `patience` seconds.
 
     Every decision is made inside the write transaction, as another process may be adding too.
+
+    A file's two look-up keys fall on any of the store's pages of keys, and LMDB holds a copy of
+    each page that it changes. The copies count towards a batch, so that it needs no more memory
+    in a large store than in a small one.
     """
 
     def __init__(self, store: Store, report: Report, sounds: Sounds, presence: Presence) -> None:
@@ -58,14 +66,19 @@ class Committer:
         self._store, self._report, self._sounds, self._presence = store, report, sounds, presence
         self._waiting: list[Outcome] = []
         self._cells, self._since = 0, 0.0
+        self._key_pages = 0
         self._gone: dict[str, list[str]] = {}  # by hash, so that many copies are looked at once
 
     def put(self, outcome: Outcome) -> None:
         cells = sum(cells_of(len(tune.prepared)) for tune in outcome.tunes)
-        if self._cells + cells > CELLS:
+        changed_pages = min(2 * len(self._waiting), self._key_pages)
+        if self._cells + cells + _CELLS_A_PAGE * changed_pages > CELLS:
+            memory.trim()
             self.commit()
         if not self._waiting:
             self._since = time.monotonic()
+            with self._store.read() as snapshot:
+                self._key_pages = snapshot.state["pieces"] // _PIECES_A_PAGE
         self._waiting.append(outcome)
         self._cells += cells
         self.commit_if_due()

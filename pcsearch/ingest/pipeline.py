@@ -11,7 +11,7 @@ from typing import Protocol, runtime_checkable
 from pcsearch.aliases import Progress
 from pcsearch.batching import batches
 from pcsearch.errors import ReadError
-from pcsearch.ingest import reading
+from pcsearch.ingest import memory, reading
 from pcsearch.ingest.backlog import Backlog
 from pcsearch.ingest.committing import Committer, Outcome, Tune
 from pcsearch.ingest.jobs import Job, attempt, attempt_batch, read_file
@@ -56,7 +56,8 @@ def ingest(
     """Read the files and commit them. What was read before an interruption is kept."""
     if not jobs:
         return
-    with contextlib.closing(Sounds(store)) as sounds:
+    lean = memory.lean() if jobs.note_files > FEW_FILES else contextlib.nullcontext()
+    with lean, contextlib.closing(Sounds(store)) as sounds:
         committer = Committer(store, report, sounds, presence)
         committer.named = jobs.named
         try:
@@ -110,7 +111,7 @@ class _Run:
         few = (
             backlog.note_files <= FEW_FILES and sum(map(Job.size, backlog.of_notes())) <= FEW_BYTES
         )
-        with Pool(min(thread_count(), NOTE_WORKERS)) as pool:
+        with Pool(min(thread_count(), NOTE_WORKERS), environment=memory.LEAN_ENVIRONMENT) as pool:
             read = functools.partial(read_file, guarded if few else pool.call)
             work, jobs = functools.partial(attempt, read), backlog.of_notes()
             for _, outcome in map(work, jobs) if few else pool.run(work, jobs, idle=self.idle):

@@ -76,13 +76,13 @@ def serve() -> None:
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, environment: dict[str, str]) -> None:
         self.process = subprocess.Popen(
             [sys.executable, "-c", _START, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"} | environment,
             # Ctrl-C is the parent's to handle. One of these is for POSIX, and one for Windows.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -117,7 +117,14 @@ class Pool:
     must come back in order runs `slack` more items ahead, to ride out a slow one.
     """
 
-    def __init__(self, size: int, patience: int = 1, slack: int = 32) -> None:
+    def __init__(
+        self,
+        size: int,
+        patience: int = 1,
+        slack: int = 32,
+        environment: dict[str, str] | None = None,
+    ) -> None:
+        self._environment = environment or {}
         self._seconds = patience * limits.READER_SECONDS
         self._size, self._slack, self._closed = size, slack, False
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="pcsearch-reader")
@@ -142,7 +149,7 @@ class Pool:
         with self._lock:
             self._check_open()
             if thread not in self._workers:
-                self._workers[thread] = _Worker()
+                self._workers[thread] = _Worker(self._environment)
             worker = self._workers[thread]
         try:
             kind, value = worker.ask((function, *arguments), beat)

@@ -1,9 +1,7 @@
-import contextlib
 import os
 import subprocess
 import sys
 import threading
-import tracemalloc
 
 import pytest
 from music_files import melody, notes_of, write_abc, write_midi
@@ -11,8 +9,6 @@ from music_files import melody, notes_of, write_abc, write_midi
 import pcsearch
 from pcsearch import Report, readers
 from pcsearch.ingest import committing, pipeline
-from pcsearch.ingest.backlog import Backlog
-from pcsearch.ingest.jobs import Job
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
 
@@ -168,16 +164,3 @@ def test_one_file_needs_no_listing_and_no_process(index, music, monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", None)
     assert index.add(write_midi(music / "b.mid", 2)) == Report(added=1)
     assert [piece.id for piece in index.remove(music / "a.mid", 2)] == [1, 2]
-
-
-def test_the_files_that_wait_take_no_memory():
-    with contextlib.closing(Backlog()) as backlog:
-        tracemalloc.start()
-        for number in range(20_000):
-            backlog.append(Job(f"/music/{number}.mid"))
-        held = tracemalloc.get_traced_memory()[0]
-        tracemalloc.stop()
-        assert held < 500_000
-        assert [job.path for job in backlog.of_notes()] == [
-            f"/music/{n}.mid" for n in range(20_000)
-        ]

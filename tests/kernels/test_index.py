@@ -1,6 +1,7 @@
 """The voice graph, the postings and the votes against plain twins."""
 
 import collections
+import itertools
 
 import numpy as np
 import plain
@@ -14,6 +15,7 @@ from pcsearch.notes import notes_to_chords
 from pcsearch.query import parse
 from pcsearch.ranking import Job
 from pcsearch.ranking.candidates import Ballot, string_to_grams
+from pcsearch.store import segments
 
 seeds = st.integers(0, 2**32)
 
@@ -87,6 +89,20 @@ def test_melody_postings_are_the_cheapest_paths(seed, count):
     out = np.empty(3 * count, np.int64)
     found = out[: postings.melody_entries(graph, 2, out)].tolist()
     assert [(entry >> 24, entry >> 8 & 0xFFFF, entry & 255) for entry in found] == right
+
+
+@settings(max_examples=15)
+@given(seeds, st.sampled_from(["passage", "melody"]), st.sets(st.integers(1, 5), min_size=1))
+def test_joined_runs_equal_one_run(seed, channel, cuts):
+    rng, pieces = np.random.default_rng(seed), []
+    for number, count in enumerate(rng.permutation([1, 3, 40, 130, 130, 250])):
+        columns = segments.prepare(performance(rng, count)).columns
+        pieces.append((columns[segments.CHANNELS[channel]], 2 + 6 * number))
+        pieces[-1][0].flags.writeable = False
+    runs = [pieces[a:b] for a, b in itertools.pairwise([0, *sorted(cuts), 6])]
+    joined = postings.join([postings.post(channel, run) for run in runs])
+    for found, right in zip(joined, postings.post(channel, pieces), strict=True):
+        assert (found.dtype, found.tolist()) == (right.dtype, right.tolist())
 
 
 @settings(max_examples=15)
