@@ -25,6 +25,7 @@ from pcsearch.web.engraving.mei import sheet_to_mei
 from pcsearch.web.engraving.passage import is_engravable, passage_to_sheet
 from pcsearch.web.engraving.tune import query_to_sheet
 from pcsearch.web.exchange import number, query_parameters, reply, while_connected
+from pcsearch.web.keeping import without_music
 from pcsearch.web.uploads import read_upload
 
 #: The most notes in one reply, beyond the chord that it ends with.
@@ -42,6 +43,7 @@ class Api:
         return [
             Route("/api/search", self.search, methods=["GET", "POST"]),
             Route("/api/preview", self.preview, methods=["GET", "POST"]),
+            Route("/api/filters", self.filters, methods=["GET", "POST"]),
             Route("/api/read", self.read, methods=["POST"]),
             Route("/api/info", self.info),
             Route("/api/values", self.values),
@@ -68,6 +70,10 @@ class Api:
             return {"title": self.index.piece(like).title, "notes": notes_to_json(notes)}
 
         return reply(await self._run(request, liked))
+
+    async def filters(self, request: Request) -> Response:
+        (text,) = bind("filters", {"query": (str, ...)}, await query_parameters(request))
+        return reply({"query": await self._run(request, lambda: without_music(text))})
 
     async def read(self, request: Request) -> Response:
         return reply(notes_to_json(await read_upload(request, self.uploads)))

@@ -57,8 +57,22 @@ def test_a_bad_request_is_told_the_cause(client, path, status, cause):
 
 @pytest.mark.parametrize("body", [b"", b"[1]", b"\xff", b'{"query": 3}', b'{"q": "C"}'])
 def test_a_bad_body_is_refused(client, body):
-    for path in ("/api/search", "/api/preview"):
+    for path in ("/api/search", "/api/preview", "/api/filters"):
         assert client.post(path, content=body).status_code == 400
+
+
+@pytest.mark.parametrize(
+    "kept",
+    [
+        "id:1..100 TOP = 3",
+        '-"album artist":gould',
+        "title:“Für Elise”|'The Trout' título: like:4",
+        'title:"a abc:B"',
+    ],
+)
+def test_filters_outlast_the_music(client, kept):
+    for text in (f"Ebb:2 C4:1 {kept} rest:1", f'abc:"A2 F" time=1..2 {kept} top=x title:"open'):
+        assert client.get("/api/filters", params={"q": text}).json() == {"query": kept}
 
 
 @pytest.mark.parametrize(

@@ -94,6 +94,20 @@ def test_an_uploaded_clip(page, collection, model):
     expect(page.locator(".hit")).to_have_count(0)
 
 
+def test_new_music_keeps_the_typed_filters(page, collection, model):
+    kept = "id:1..999 title:“Für Elise”"
+    visit(page, f"Ebb:2 {kept}")
+    page.set_input_files("#file", collection.clip)
+    expect(page.locator("#query")).to_have_value(kept)
+    page.uncheck("#rhythm")
+    for pitch in (60, 62):
+        page.click(f"[data-pitch='{pitch}']", delay=60)
+    expect(page.locator("#query")).to_have_value(f"{kept} C4 D4")
+    for _ in range(3):
+        page.click("#undo")
+    expect(page.locator("#query")).to_have_value("id:1..999")
+
+
 def test_a_dropped_file_that_is_not_music(page):
     visit(page, ELISE)
     files = page.evaluate_handle(

@@ -21,6 +21,7 @@ export const info = () => json("info");
 export const values = (field, prefix) => json("values", { field, prefix });
 export const search = (query, notes, signal) => post("search", { query, notes }, signal);
 export const preview = (query, signal) => post("preview", { query }, signal);
+export const withoutMusic = async (query, signal) => (await post("filters", { query }, signal)).query;
 export const read = (name, body, signal) => json("read", { name }, { method: "POST", body, signal });
 export const passage = (id, start, end, signal) =>
   json(`pieces/${id}/notes`, { start, end }, { signal });

@@ -11,7 +11,7 @@ export function startFiles({ begin, onNotes, mostBytes }) {
         throw new Error(`A file can have ${mostBytes() / 2 ** 20} MB. A short clip is enough.`);
       }
       notify(`Reading ${file.name}…`, "busy");
-      onNotes(await api.read(file.name, file, signal), file.name);
+      await onNotes(signal, await api.read(file.name, file, signal), file.name);
       notify();
     } catch (error) {
       if (!signal.aborted) notify(`${file.name}: ${error.message}`, "wrong");

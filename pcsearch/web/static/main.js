@@ -18,7 +18,7 @@ import { counted } from "./words.js";
 const WRITTEN_NOTES = 120;
 /** Music that played notes cannot continue. */
 const OTHER_MUSIC = /(^|\s)(like|file|abc|pae|solfege|degrees|intervals|contour):/i;
-const FILTER = /(?<!\S)-?(?!rest:)[a-z_]{3,}:(?:"[^"]*"|\S)+/gi;
+const LAST_WORD = /(\[[^[]*\]\S*|[^\s"“„«]*["“„«][^"“”„«»]*["“”»]|\S+:['‘][^'‘’]*['’]|\S+)$/;
 const input = byId("query");
 let collection = {};
 /** The `name` and `notes` of the file that is searched with. */
@@ -48,10 +48,6 @@ function update({ fresh = false, typing = false } = {}) {
   document.title = [file?.name ?? text.trim().slice(0, 60), "pcsearch"].filter(Boolean).join(" · ");
 }
 
-/** New music takes the place of the old, but the typed filters stay. */
-const typedFilters = () =>
-  (input.value.match(FILTER) ?? []).filter((word) => !OTHER_MUSIC.test(word)).join(" ");
-
 function stopReading() {
   reading?.abort();
   if (reading) notify();
@@ -70,12 +66,19 @@ function writePhrase(fresh = false) {
   input.scrollLeft = input.scrollWidth;
 }
 
+/** Played notes take the place of other music at once. The typed filters follow. */
+async function startPhraseAnew() {
+  const mine = (phrase = { after: "", notes: [] });
+  mine.after = await api.withoutMusic(input.value).catch(() => "");
+  if (mine.after && phrase === mine) writePhrase();
+}
+
 function onNote(note) {
   stopReading();
-  const anew = Boolean(file) || OTHER_MUSIC.test(input.value);
+  const anew = !phrase && (Boolean(file) || OTHER_MUSIC.test(input.value));
   file = null;
-  if (anew) phrase = null;
-  phrase ??= { after: anew ? typedFilters() : input.value.trim(), notes: [] };
+  if (anew) startPhraseAnew();
+  phrase ??= { after: input.value.trim(), notes: [] };
   phrase.notes.push(note);
   writePhrase(anew);
 }
@@ -83,7 +86,7 @@ function onNote(note) {
 function onUndo() {
   stopReading();
   if (!phrase?.notes.length) {
-    const text = input.value.trimEnd().replace(/(\[[^[]*\]\S*|[^\s"]*"[^"]*"|\S+)$/, "");
+    const text = input.value.trimEnd().replace(LAST_WORD, "");
     return replace(text.trimEnd(), { attached: file, fresh: false });
   }
   const { onset } = notesToChords(phrase.notes).at(-1);
@@ -98,17 +101,19 @@ function begin() {
   return reading.signal;
 }
 
-/** The notes of a file, which has a name, or of singing. */
-function onNotes(notes, name) {
-  const fresh = reading?.fresh;
-  if (reading) reading.fresh = false;
+/** The notes of a file, which has a name, or of singing. The typed filters stay. */
+async function onNotes(signal, notes, name) {
+  const after = await api.withoutMusic(input.value, signal);
+  signal.throwIfAborted();
+  const { fresh } = reading;
+  reading.fresh = false;
   // Onsets are moved to the far past, so that the time until a played note is unknown.
   const line = notes.pitch.map((pitch, k) => ({ pitch, onset: notes.onset[k] - 1e6 }));
   if (!name && line.length <= WRITTEN_NOTES && notesToChords(line).length === line.length) {
-    [file, phrase] = [null, { after: typedFilters(), notes: line }];
+    [file, phrase] = [null, { after, notes: line }];
     writePhrase(fresh);
   } else {
-    [input.value, file, phrase] = [typedFilters(), { name: name ?? "From the microphone", notes }, null];
+    [input.value, file, phrase] = [after, { name: name ?? "From the microphone", notes }, null];
     update({ fresh });
   }
 }

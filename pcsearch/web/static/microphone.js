@@ -34,14 +34,14 @@ function record(stream, signal, onNotes) {
   const slices = [];
   const timer = setTimeout(() => recorder.stop(), LONGEST_SECONDS * 1000);
   // The server goes by a recording's contents, so one name serves for every browser's format.
-  const read = () => api.read("sung.webm", new Blob(slices), signal);
+  const read = async () => onNotes(signal, await api.read("sung.webm", new Blob(slices), signal));
   let reading = null;
   signal.addEventListener("abort", () => recorder.stop());
   recorder.ondataavailable = ({ data }) => {
     slices.push(data);
     if (reading || recorder.state !== "recording") return;
     // An opening with no notes in it yet is no fault.
-    reading = read().then(onNotes, () => {}).finally(() => (reading = null));
+    reading = read().catch(() => {}).finally(() => (reading = null));
   };
   recorder.onstop = async () => {
     clearTimeout(timer);
@@ -51,7 +51,7 @@ function record(stream, signal, onNotes) {
     notify("Writing down what you sang…", "busy");
     try {
       await reading;
-      onNotes(await read());
+      await read();
       notify();
     } catch (error) {
       if (!signal.aborted) notify(`${error.message} Sing a little longer, close to the microphone.`, "wrong");
