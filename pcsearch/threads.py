@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
+
+import numpy as np
 
 from pcsearch.errors import CancelledError, PcsearchError
 
@@ -65,3 +68,15 @@ def run_all(work: Callable[[T], R], items: Sequence[T], cancel: Cancel = None) -
     for failure in filter(None, failures):
         raise failure
     return results
+
+
+def share_out(sizes: np.ndarray, most: float) -> list[slice]:
+    """Cut items into runs of about equal size: `most` or less, and as many for each thread."""
+    if not len(sizes):
+        return []
+    total = np.cumsum(sizes)
+    threads = thread_count()
+    count = min(len(sizes), threads * int(-(-total[-1] // (most * threads))))
+    cuts = np.searchsorted(total, np.arange(1, count) * (total[-1] / max(1, count)), side="right")
+    edges = sorted({0, *cuts.tolist(), len(sizes)})
+    return [slice(*pair) for pair in itertools.pairwise(edges)]

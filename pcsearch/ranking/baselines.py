@@ -16,10 +16,9 @@ from pcsearch.kernels import baselines as kernels
 from pcsearch.notes import Notes
 from pcsearch.notes.lines import bass_line
 from pcsearch.query import ANY
-from pcsearch.ranking.candidates import batches
 from pcsearch.ranking.job import Job, Place, Ranking
 from pcsearch.store.corpus import Corpus
-from pcsearch.threads import run_all
+from pcsearch.threads import run_all, share_out
 
 HIGHEST = 72  # C5
 QUIET = 0.5  # of the piece's median velocity
@@ -101,7 +100,7 @@ def rank(job: Job) -> Ranking:
     def score_some(some: slice) -> None:
         scores[some] = [score(string, strings[row]) for row in rows[some].tolist()]
 
-    run_all(score_some, batches(lengths[lengths > 0] * len(string), _BATCH_CELLS), job.cancel)
+    run_all(score_some, share_out(lengths[lengths > 0] * len(string), _BATCH_CELLS), job.cancel)
 
     def places(wanted: np.ndarray) -> list[list[Place]]:
         paths = run_all(lambda row: align(string, strings[row]), wanted.tolist(), job.cancel)

@@ -13,7 +13,6 @@ import numpy as np
 from pcsearch.kernels import passage
 from pcsearch.kernels.voices import SURE
 from pcsearch.ranking.candidates import (
-    batches,
     elect_spans,
     rows_to_spans,
     skim,
@@ -21,7 +20,7 @@ from pcsearch.ranking.candidates import (
 )
 from pcsearch.ranking.job import Job
 from pcsearch.ranking.weights import WEIGHTS
-from pcsearch.threads import run_all
+from pcsearch.threads import run_all, share_out
 
 ROW, FIRST, STOP, SHIFT, NUMBER, SCORE, END = range(7)
 BLOCK = 128
@@ -88,7 +87,7 @@ class Blocks:
                 found[batch, SCORE], found[batch, END], _ = self.align(number, tiles[batch])
 
             sizes = tiles[:, STOP] - tiles[:, FIRST]
-            parts = batches(sizes, 1e6) if alone or sizes.sum() > 1e6 else [slice(None)]
+            parts = share_out(sizes, 1e6) if alone or sizes.sum() > 1e6 else [slice(None)]
             run_all(align, parts, self.job.cancel)
             # Of a scan's millions, the best will do.
             least = np.partition(found[:, SCORE], -20_000)[-20_000] if len(found) > 20_000 else 0

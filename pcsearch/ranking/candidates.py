@@ -5,7 +5,6 @@ A *span* is a row of (row in the corpus, first note, stop, shift).
 
 from __future__ import annotations
 
-import itertools
 import weakref
 from dataclasses import dataclass
 
@@ -177,18 +176,6 @@ def skim(job: Job, work: float) -> np.ndarray:
         work = 0
     rows = rows[: max(job.wanted(300), int(work) // (least * job.shifts))]
     return rows_to_spans(job, rows, max(least, int(work) // (len(rows) * job.shifts)))
-
-
-def batches(sizes: np.ndarray, most: float) -> list[slice]:
-    """Cut items into runs of about equal size: `most` or less, and as many for each thread."""
-    if not len(sizes):
-        return []
-    total = np.cumsum(sizes)
-    threads = thread_count()
-    count = min(len(sizes), threads * int(-(-total[-1] // (most * threads))))
-    cuts = np.searchsorted(total, np.arange(1, count) * (total[-1] / max(1, count)), side="right")
-    edges = sorted({0, *cuts.tolist(), len(sizes)})
-    return [slice(*pair) for pair in itertools.pairwise(edges)]
 
 
 def _table(corpus: Corpus, channel: str) -> np.ndarray:

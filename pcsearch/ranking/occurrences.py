@@ -11,7 +11,6 @@ from pcsearch.kernels import gapped, melody, paths
 from pcsearch.kernels.postings import MELODY_STEPS
 from pcsearch.kernels.voices import NAT
 from pcsearch.ranking.candidates import (
-    batches,
     elect_spans,
     greatest,
     in_any_shift,
@@ -20,7 +19,7 @@ from pcsearch.ranking.candidates import (
 )
 from pcsearch.ranking.job import OPENING, Job
 from pcsearch.ranking.tunes import pattern_to_gapped_tune, pattern_to_tune
-from pcsearch.threads import run_all
+from pcsearch.threads import run_all, share_out
 
 LONGEST, LONGEST_GAPPED = 96, 48  # notes of a tune, so that scores fit 16 bits
 POSTINGS = 1500  # read for each window wanted, at most
@@ -94,7 +93,7 @@ def _best_paths(job: Job, kernels: Any, tune: Any, spans: np.ndarray, cut: bool)
         place = (at - offsets[span]) << 32 | span + batch.start
         return greatest(peaks[at] << 50 | 2**50 - 1 - place, wanted)
 
-    peaks = run_all(peaks_of, batches(spans[:, 2] - spans[:, 1], 2e6), job.cancel)
+    peaks = run_all(peaks_of, share_out(spans[:, 2] - spans[:, 1], 2e6), job.cancel)
     keys = ~np.sort(greatest(np.concatenate([np.zeros(0, np.int64), *peaks]), wanted))[::-1]
     spans, reach = spans[keys & 2**32 - 1], 96 + 6 * m
     stop = (spans[:, 1] // melody.CHUNK + (keys >> 32 & 2**18 - 1) + 1) * melody.CHUNK
@@ -108,7 +107,7 @@ def _best_paths(job: Job, kernels: Any, tune: Any, spans: np.ndarray, cut: bool)
         )
         return scores, found, paths.describe_paths(pieces, spans[batch], found, typed)
 
-    traced = run_all(trace, batches(np.ones(len(spans)), 5000) or [slice(0)], job.cancel)
+    traced = run_all(trace, share_out(np.ones(len(spans)), 5000) or [slice(0)], job.cancel)
     scores, found, cues = map(np.concatenate, zip(*traced, strict=True))
     kept = (found >= 0).any(axis=1)
     if job.query.at_start:

@@ -15,9 +15,9 @@ import numpy as np
 
 from pcsearch.kernels import lcs, windows
 from pcsearch.kernels.traceback import lcs_path
-from pcsearch.ranking.candidates import batches, best_rows
+from pcsearch.ranking.candidates import best_rows
 from pcsearch.ranking.job import Job, Place, Ranking
-from pcsearch.threads import run_all
+from pcsearch.threads import run_all, share_out
 
 _BATCH_CELLS = 4e8  # query notes times piece notes between two looks at `cancel`
 
@@ -105,7 +105,7 @@ def rank(job: Job) -> Ranking:
         # A whole-piece scan ends once it has found every note, after some ten times as many.
         read = 16 * corpus.length[some] if query.window else np.minimum(corpus.length[some], 10 * m)
         cells = (read + 100) * max(m, 16)
-        run_all(score, [some[batch] for batch in batches(cells, _BATCH_CELLS)][::-1], job.cancel)
+        run_all(score, [some[batch] for batch in share_out(cells, _BATCH_CELLS)][::-1], job.cancel)
 
     first = np.zeros(0, np.int64)
     if pruning:

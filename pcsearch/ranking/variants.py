@@ -9,10 +9,9 @@ from __future__ import annotations
 import numpy as np
 
 from pcsearch.kernels import variants
-from pcsearch.ranking.candidates import batches
 from pcsearch.ranking.job import Job, Place, Ranking
 from pcsearch.ranking.weights import WEIGHTS
-from pcsearch.threads import run_all
+from pcsearch.threads import run_all, share_out
 
 NOTES = range(20, 601)  # of a whole tune
 PAIRS = 1e7  # of notes, in the first comparison
@@ -52,7 +51,7 @@ def rank(job: Job, rows: np.ndarray) -> Ranking:
         def work(batch: slice) -> tuple:
             return variants.compare_tunes(tune, pieces, some[batch], stride, weights)
 
-        parts = run_all(work, batches(corpus.length[some] * len(tune), 1e7), job.cancel)
+        parts = run_all(work, share_out(corpus.length[some] * len(tune), 1e7), job.cancel)
         return [np.concatenate(column)[back] for column in zip(*parts, strict=True)]
 
     direct, shifts, paths = compare(_query_tune(job), rows, 1 if job.query.transpose else 12)
