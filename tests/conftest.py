@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from pcsearch.readers.audio.model import ModelError, model_path
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -15,6 +17,14 @@ def data():
     if not folder:
         pytest.skip("set PCSEARCH_DATA to the unpacked benchmark data")
     return Path(folder)
+
+
+@pytest.fixture(scope="session")
+def model():
+    try:
+        return model_path()
+    except ModelError as error:
+        pytest.skip(str(error))
 
 
 @pytest.fixture(autouse=True)

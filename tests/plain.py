@@ -37,7 +37,7 @@ def score(rank, query, text, y=None, d=None, shifts=12, lcs=lcs):
 
 
 def typed(string):
-    return " ".join("?" if p < 0 else pitch_to_name(60 + int(p) % 12)[:-1] for p in string)
+    return " ".join("?" if p < 0 else pitch_to_name(int(p) % 12, False) for p in string)
 
 
 def line(string, pace=0.25):

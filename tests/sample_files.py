@@ -2,7 +2,7 @@
 
 import shutil
 
-import mido
+from music_files import write_midi
 
 import pcsearch
 from pcsearch.demo import TUNES
@@ -12,24 +12,14 @@ ODE = [64, 64, 65, 67, 67, 65, 64, 62, 60, 60, 62, 64, 64, 62, 62]
 ODE += [64, 64, 65, 67, 67, 65, 64, 62, 60, 60, 62, 64, 62, 60, 60]
 
 
-def write_midi(path, pitches, shift=0):
-    """Four notes a second."""
-    track = mido.MidiTrack()
-    for pitch in pitches:
-        track.append(mido.Message("note_on", note=pitch + shift, velocity=80))
-        track.append(mido.Message("note_off", note=pitch + shift, time=240))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    mido.MidiFile(tracks=[track]).save(path)
-
-
 def write_samples(folder):
     write_midi(folder / "music" / "elise.mid", ELISE)
     write_midi(folder / "music" / "ode.mid", ODE)
     shutil.copy(TUNES, folder / "music" / "tunes.abc")
     shutil.copy(TUNES, folder / "tunes.abc")
     write_midi(folder / "query.mid", ELISE[:17])
-    write_midi(folder / "unknown" / "a.mid", ELISE, 3)
-    write_midi(folder / "unknown" / "b.mid", ODE, -2)
+    write_midi(folder / "unknown" / "a.mid", [pitch + 3 for pitch in ELISE])
+    write_midi(folder / "unknown" / "b.mid", [pitch - 2 for pitch in ODE])
     (folder / "transcriptions").mkdir()
     (folder / "catalogue.csv").write_text(
         "path,composer,year\nmusic/elise.mid,Beethoven,1810\nmusic/ode.mid,Beethoven,1824\n"

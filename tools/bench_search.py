@@ -76,7 +76,7 @@ def main() -> None:
         return seconds(lambda: index.search(query))
 
     def typed(string: np.ndarray) -> str:
-        return " ".join(pitch_to_name(60 + int(pitch))[:-1] for pitch in string)
+        return " ".join(pitch_to_name(int(pitch), False) for pitch in string)
 
     def excerpts(m: int) -> list[np.ndarray]:
         long = [score for score in scores if len(score) >= m]

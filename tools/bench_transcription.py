@@ -22,6 +22,7 @@ from pathlib import Path
 import av
 import numpy as np
 import symusic
+from tasks import read_rendered
 
 from pcsearch.readers import audio
 from pcsearch.readers.audio import activations, candidates, picking, tuning
@@ -70,11 +71,6 @@ def speed(path: Path, minutes: float) -> None:
                 print(pool.submit(measure, file).result())
 
 
-def recordings(out: Path, split: str) -> list[dict]:
-    rows = map(json.loads, (out / "rendered.jsonl").read_text(encoding="utf-8").splitlines())
-    return [row for row in rows if row["split"] == split]
-
-
 def played(out: Path, row: dict, cents: float) -> np.ndarray:
     """Rows of onset and pitch, in the key that a transcription tuned by `cents` is in."""
     shift = round((row["tuning"] - cents) / 100)
@@ -100,7 +96,7 @@ def match(onset: np.ndarray, pitch: np.ndarray, truth: np.ndarray) -> np.ndarray
 
 def accuracy(out: Path, split: str) -> None:
     groups, judged = defaultdict(list), []
-    for row in recordings(out, split):
+    for row in read_rendered(out, split):
         (reading,) = audio.read(out / row["file"])
         notes, truth = reading.notes, played(out, row, reading.source["tuning"])
         right = match(notes.onset, notes.pitch, truth) >= 0
@@ -131,7 +127,7 @@ def regress(features: np.ndarray, right: np.ndarray) -> np.ndarray:
 
 def fit(out: Path) -> None:
     features, right = [], []
-    for row in recordings(out, "fit"):
+    for row in read_rendered(out, "fit"):
         path, rate = out / row["file"], activations.RATE
         cents = tuning.estimate_tuning(decode(path, rate, skim=True), rate)
         rate = tuning.tuned_rate(rate, cents)

@@ -41,7 +41,7 @@ def other_performances(index: Index, score: Path) -> list[str]:
 def typed(pitch: np.ndarray, count: int, rng: np.random.Generator) -> str:
     start = rng.integers(0, max(1, len(pitch) - count))
     shifted = (pitch[start : start + count] + rng.integers(12)) % 12
-    return " ".join(pitch_to_name(int(p) + 60).rstrip("4") for p in shifted)
+    return " ".join(pitch_to_name(int(p), False) for p in shifted)
 
 
 def tunes_of(notes: Notes, rng: np.random.Generator, least: int, most: int) -> Iterator[Notes]:

@@ -3,7 +3,8 @@ import io
 import json
 
 import pytest
-from sample_files import ELISE, ODE, write_midi
+from music_files import write_midi
+from sample_files import ELISE, ODE
 
 import pcsearch
 from pcsearch import cli, errors

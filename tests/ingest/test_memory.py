@@ -1,6 +1,7 @@
 """An import's memory does not depend on the number of files, or on the size of the store."""
 
 import contextlib
+import os
 import platform
 import subprocess
 import sys
@@ -49,7 +50,9 @@ def test_the_files_that_wait_take_no_memory():
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the settings are glibc's")
 @pytest.mark.parametrize(("how", "megabytes"), [("plain", 0), ("lean", 16), ("trim", 16)])
 def test_freed_memory_goes_back(how, megabytes):
-    printed = subprocess.check_output([sys.executable, "-c", FREEING, how])
+    # Dask's tests leave a threshold of their own in the environment.
+    environment = {name: value for name, value in os.environ.items() if "MALLOC_" not in name}
+    printed = subprocess.check_output([sys.executable, "-c", FREEING, how], env=environment)
     assert int(printed) == pytest.approx(megabytes, abs=2)
 
 

@@ -13,7 +13,6 @@ from pcsearch.notes import notes_to_chords
 from pcsearch.readers import audio
 from pcsearch.readers.audio import candidates
 from pcsearch.readers.audio.decoding import decode, windows
-from pcsearch.readers.audio.model import model_path
 from pcsearch.readers.audio.picking import candidates_to_notes, gather_chords
 
 RATE = 48_000
@@ -28,14 +27,6 @@ CODECS = {
     "m4a": "aac",
     "mkv": "aac",
 }
-
-
-@pytest.fixture(scope="module")
-def model():
-    try:
-        return model_path()
-    except audio.ModelError as error:
-        pytest.skip(str(error))
 
 
 def hertz(pitch):

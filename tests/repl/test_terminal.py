@@ -6,7 +6,8 @@ import time
 import wave
 
 import pytest
-from sample_files import ODE, write_midi, write_samples
+from music_files import write_midi
+from sample_files import ODE, write_samples
 
 if os.name == "nt":
     pytest.skip("Windows has no pseudo-terminals of this kind", allow_module_level=True)

@@ -15,7 +15,6 @@ from pcsearch.demo import EXAMPLES, TUNES
 from pcsearch.notes import Notes
 from pcsearch.notes.names import pitch_to_name
 from pcsearch.readers import read
-from pcsearch.readers.audio.model import ModelError, model_path
 from pcsearch.remote.address import HOST, listen_tcp
 from pcsearch.remote.service import Service
 from pcsearch.store import Store, prepare
@@ -111,14 +110,6 @@ def empty_address(tmp_path):
 def client(address):
     with httpx.Client(base_url=address, trust_env=False, timeout=60) as client:
         yield client
-
-
-@pytest.fixture(scope="session")
-def model():
-    try:
-        return model_path()
-    except ModelError as error:
-        pytest.skip(str(error))
 
 
 # Playwright runs an event loop in this thread, so it must be gone before other modules' tests.
