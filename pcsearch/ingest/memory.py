@@ -1,7 +1,7 @@
 """Keeping the memory of a long import level. With another C library than glibc, this does nothing.
 
 Once glibc has seen a large block freed, it serves blocks of up to 32 MB from its heaps. Batch after
-batch, the holes that they leave there add up to a quarter of an import's memory.
+batch, the holes that they leave there add up to a fifth of an import's memory.
 """
 
 from __future__ import annotations
