@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import sys
 
@@ -185,6 +186,22 @@ def test_salvage_needs_no_root(store, tmp_path, add, harm):
         assert saved == pieces
     else:
         assert len(saved) >= 15 and all(found in pieces for found in saved if found[0].id != 12)
+
+
+@pytest.mark.parametrize("last_byte", [b".", b"0"])
+def test_salvage_does_not_trust_a_branch_s_key(store, tmp_path, add, last_byte):
+    """The key is still in order, but no longer bounds the leaves beside it."""
+    add(store, *range(13, 60))
+    upkeep.backup(store.path, copy := tmp_path / "copy")
+    with open(copy / "data.mdb", "r+b", buffering=0) as file:
+        pages = Pages.of(file)
+        start = max(pages.meta(0), pages.meta(1)).main.root * pages.size
+        root = pages.read(start, pages.size)
+        keys = sorted(re.findall(rb"(?s)piece/.{8}", root))
+        file.seek(start + root.index(keys[0] if last_byte == b"." else keys[-1]) + len("piece"))
+        file.write(last_byte)
+    assert upkeep.salvage(copy, tmp_path / "new").lost == []
+    assert seen(tmp_path / "new") == seen(store.path)
 
 
 def test_a_store_of_the_older_lmdb_engine_works(store, tmp_path, add):

@@ -54,7 +54,7 @@ class Remains:
             lost.append((FIRST, LAST))
         reached = set() if stale else set(self.places)
         if lost:
-            self._search(sorted(lost), reached)
+            self._search(_widened(lost, reached), reached)
         self.loose = set(self.places) - reached
 
     def keys(self, prefix: bytes) -> list[bytes]:
@@ -126,6 +126,15 @@ class Remains:
                 where = int(nodes.start[place]), min(int(nodes.size[place]), 2**27)
                 if where not in self.places[key := nodes.whole_key(place)]:
                     self.places[key].append(where)
+
+
+def _widened(lost: list[tuple[bytes, bytes]], reached: set[bytes]) -> list[tuple[bytes, bytes]]:
+    """Each range out to the sound keys around it, in order. Its own bounds may be the damage."""
+    below, above = [FIRST, *sorted(reached)], [*sorted(reached), LAST]
+    return sorted(
+        (below[bisect.bisect_right(below, low) - 1], above[bisect.bisect_left(above, high)])
+        for low, high in lost
+    )
 
 
 def _pages_of(file: io.FileIO) -> Pages:
