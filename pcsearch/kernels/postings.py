@@ -20,6 +20,7 @@ from pcsearch.kernels.voices import EDGES, NAT, edge_back, edge_cost, note_pitch
 
 CELL_BITS = 6
 PASSAGE_STEPS, MELODY_STEPS = 5, 4
+KEY_STEPS = {"passage": PASSAGE_STEPS, "melody": MELODY_STEPS}
 PATHS = 3  # the most that are posted of those that end at one note
 PATH_COSTS = (7 * NAT, 9 * NAT // 2, 3 * NAT)  # and what the first, second and third may cost
 TAG_COST = 2  # cost units in one step of a tag
@@ -130,25 +131,23 @@ def sort_entries(entries: np.ndarray, keys: int) -> tuple[np.ndarray, np.ndarray
 
 def post(channel: str, pieces: Sequence[tuple[np.ndarray, int]]) -> Lists:
     """The lists of a run of pieces, each given as its string or graph, and its first cell."""
-    write_entries, steps, per_note = {
-        "passage": (passage_entries, PASSAGE_STEPS, 1),
-        "melody": (melody_entries, MELODY_STEPS, PATHS),
-    }[channel]
+    writers = {"passage": (passage_entries, 1), "melody": (melody_entries, PATHS)}
+    write_entries, per_note = writers[channel]
     entries, count = np.empty(per_note * sum(len(notes) for notes, _ in pieces), np.int64), 0
     for notes, first_cell in pieces:
         count += write_entries(notes, first_cell, entries[count:])
-    return _to_lists(*sort_entries(entries[:count], 12**steps))
+    return _to_lists(*sort_entries(entries[:count], 12 ** KEY_STEPS[channel]))
 
 
 def join(runs: Sequence[Lists]) -> Lists:
     """What `post` would give for all the runs at once."""
     if len(runs) == 1:
         return runs[0]
-    sizes = np.zeros(12 ** max(PASSAGE_STEPS, MELODY_STEPS), np.int64)
+    sizes = np.zeros(12 ** max(KEY_STEPS.values()), np.int64)
     for run in runs:
         sizes[run.keys] += np.diff(run.bounds)
-    ends = np.cumsum(sizes) - sizes
-    cells, tags = np.empty(sizes.sum(), np.uint16), np.empty(sizes.sum(), np.uint8)
+    ends, total = np.cumsum(sizes) - sizes, sizes.sum()
+    cells, tags = np.empty(total, np.uint16), np.empty(total, np.uint8)
     for run in runs:
         _append(*run, ends, cells, tags)
     return _to_lists(ends, cells, tags)

@@ -136,6 +136,8 @@ _TABLE = (
 
 #: What may be written `name=value`.
 OPTIONS = {option.name: option for option in _TABLE}
+#: These pick part of one file or piece, and mean nothing for other music.
+RANGE_OPTIONS = ("notes", "time")
 
 #: What may be written `name:value` and is music, not a filter: an example and a line of help.
 FORMS = {

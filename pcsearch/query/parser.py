@@ -12,7 +12,7 @@ from pcsearch.errors import QueryError
 from pcsearch.notes.words import WORD
 from pcsearch.query.music import runs_to_pattern
 from pcsearch.query.notations import NOTATIONS
-from pcsearch.query.options import FORMS, read_option
+from pcsearch.query.options import FORMS, RANGE_OPTIONS, read_option
 from pcsearch.query.query import Filter, Query, Range
 from pcsearch.query.spelling import spell_letters
 from pcsearch.query.syntax import Clause, Span, text_to_clauses
@@ -118,7 +118,7 @@ def _ranking(options: dict[str, Any], places: dict[str, Span]) -> dict[str, Any]
 def _check_music(
     options: dict[str, Any], places: dict[str, Span], form: str, music: dict[str, Any], rank: str
 ) -> None:
-    for name in ("notes", "time"):
+    for name in RANGE_OPTIONS:
         if name in options and music.get("pattern") is not None:
             raise places[name].error(f"{name}= picks part of a file: or like:, not of typed notes.")
     if form in _KEYLESS and options.get("transpose") is False:

@@ -11,13 +11,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from pcsearch.kernels import votes
-from pcsearch.kernels.postings import CELL_BITS, MELODY_STEPS, PASSAGE_STEPS
+from pcsearch.kernels.postings import CELL_BITS, KEY_STEPS
 from pcsearch.ranking.job import Job
 from pcsearch.store.corpus import Corpus
 from pcsearch.store.segments import POSTING_COLUMNS
 from pcsearch.threads import run_all, thread_count
 
-KEY_STEPS = {"passage": PASSAGE_STEPS, "melody": MELODY_STEPS}
 VOTES_PER_NAT = 16
 TAG_PENALTY = 2  # votes, for each step of a posting's cost
 _MOST_VARIANTS = 144  # of one q-gram with wildcards

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from pcsearch.errors import QueryError
 from pcsearch.query import OPTIONS, parse, tokens
+from pcsearch.query.options import RANGE_OPTIONS
 
-#: `notes=` and `time=` belong to one file.
-SETTABLE = tuple(name for name in OPTIONS if name not in ("notes", "time"))
+SETTABLE = tuple(name for name in OPTIONS if name not in RANGE_OPTIONS)
 #: These choose the ranker together, so one of them sets the others aside.
 _RANKING = {"rank", "y", "window"}
 
@@ -68,9 +68,9 @@ def _options(text: str) -> dict[str, str]:
 
 
 def _checked(text: str) -> dict[str, str]:
-    options = _options(text)
+    options, ranges = _options(text), [f"{name}=" for name in RANGE_OPTIONS]
     for kind, start, end in tokens(text):
-        if kind in ("note", "field", "form") or text[start:end].lower() in ("notes=", "time="):
+        if kind in ("note", "field", "form") or text[start:end].lower() in ranges:
             message = f"/set takes these options, as in top=20: {', '.join(SETTABLE)}."
             raise QueryError(message, text, start, end)
     parse(text)

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from pcsearch.query import tokens
-
-_RANGES = ("notes", "time")  # of the music that goes
+from pcsearch.query.options import RANGE_OPTIONS
 
 
 def without_music(text: str) -> str:
@@ -13,8 +12,9 @@ def without_music(text: str) -> str:
     opening = None
     for kind, start, end in tokens(text):
         if kind != "value":
-            is_option = kind == "option" and text[start : end - 1].strip().lower() not in _RANGES
-            opening = start if kind == "field" or is_option else None
+            name = text[start : end - 1].strip().lower()
+            stays = kind == "field" or (kind == "option" and name not in RANGE_OPTIONS)
+            opening = start if stays else None
         elif opening is not None:
             kept[opening] = text[opening:end]
     return " ".join(kept.values())

@@ -130,7 +130,8 @@ class Remains:
 
 def _widened(lost: list[tuple[bytes, bytes]], reached: set[bytes]) -> list[tuple[bytes, bytes]]:
     """Each range out to the sound keys around it, in order. Its own bounds may be the damage."""
-    below, above = [FIRST, *sorted(reached)], [*sorted(reached), LAST]
+    keys = sorted(reached)
+    below, above = [FIRST, *keys], [*keys, LAST]
     return sorted(
         (below[bisect.bisect_right(below, low) - 1], above[bisect.bisect_left(above, high)])
         for low, high in lost
