@@ -22,13 +22,13 @@ from pcsearch.errors import (
 )
 
 if TYPE_CHECKING:
-    from pcsearch.duplicates import Group
     from pcsearch.index import Index
     from pcsearch.ingest import Report
     from pcsearch.notes import Notes
     from pcsearch.remote.client import connect
     from pcsearch.results import Hit, Occurrence, Piece, Results
     from pcsearch.shards import Shards
+    from pcsearch.works.duplicates import Group
 
 __all__ = [
     "CancelledError",
@@ -56,7 +56,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "Group": "duplicates",
+    "Group": "works.duplicates",
     "Hit": "results",
     "Index": "index",
     "Notes": "notes",

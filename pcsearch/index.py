@@ -10,20 +10,20 @@ from typing import Any
 import numpy as np
 
 from pcsearch import ingest
-from pcsearch.aliases import PathLike, Progress
 from pcsearch.cluster import Scheduler, reading_on
-from pcsearch.duplicates import Group, duplicates
 from pcsearch.errors import ReadError
-from pcsearch.identify import identify
 from pcsearch.ingest import Report
 from pcsearch.ingest.merging import merge
 from pcsearch.notes import Notes
 from pcsearch.query import Query
 from pcsearch.results import Piece, Results
-from pcsearch.searching import Searcher
+from pcsearch.runtime.aliases import PathLike, Progress
+from pcsearch.runtime.threads import Cancel
+from pcsearch.search.searcher import Searcher
 from pcsearch.store import Store
 from pcsearch.store.environment import DATA, FORMAT
-from pcsearch.threads import Cancel
+from pcsearch.works.duplicates import Group, duplicates
+from pcsearch.works.identify import identify
 
 _PAGE = 1000  # pieces read in one transaction
 

@@ -12,7 +12,7 @@ CONVINCING = 0.5
 
 #: A hit is judged against the chance level of the pieces that were searched, which is lower in a
 #: part of a collection than in the whole. Its log-odds fall by this much for each nat between them.
-#: `tools/check_cluster.py` fits it.
+#: `tools/check/cluster.py` fits it.
 SLOPE = 0.65
 
 Verdict = Literal["match", "ambiguous", "none", "listing"]

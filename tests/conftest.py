@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from pcsearch.readers.audio.model import ModelError, model_path
+from pcsearch.listening.model import ModelError, model_path
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")

@@ -11,8 +11,8 @@ from music_files import melody, notes_of, write_abc, write_midi
 
 import pcsearch
 from pcsearch import Notes, scores
-from pcsearch.duplicates import link
 from pcsearch.query import quote
+from pcsearch.works.duplicates import link
 
 
 @pytest.fixture

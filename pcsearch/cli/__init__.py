@@ -10,9 +10,9 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
-from pcsearch import compiling
 from pcsearch.cli.common import errors_as_exit_codes
 from pcsearch.repl.terminal import COMPILING, prepare_streams, warn
+from pcsearch.runtime import compiling
 
 #: Each command's `module:function` in this package, and its line in `pcsearch --help`.
 COMMANDS = {

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 from pcsearch import limits
 from pcsearch.errors import CancelledError, ClusterError, PcsearchError
+from pcsearch.runtime.threads import Cancel
 from pcsearch.store.segments import DERIVATION
-from pcsearch.threads import Cancel
 
 if TYPE_CHECKING:
     from distributed import Client, Future

@@ -9,7 +9,7 @@ import numpy as np
 
 from pcsearch.index import Index
 from pcsearch.query import Query
-from pcsearch.searching import Searcher
+from pcsearch.search.searcher import Searcher
 
 _EVERY = 10**9
 

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from pcsearch.aliases import PathLike, Progress
 from pcsearch.errors import PcsearchError
+from pcsearch.runtime.aliases import PathLike, Progress
 
 if TYPE_CHECKING:
     from pcsearch.index import Index

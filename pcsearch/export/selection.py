@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.aliases import Progress
 from pcsearch.errors import QueryError
 from pcsearch.notes import Notes
 from pcsearch.notes.names import pitch_to_name
@@ -17,6 +16,7 @@ from pcsearch.notes.notes import COLUMNS
 from pcsearch.query import Query, parse
 from pcsearch.query.filters import Fields
 from pcsearch.results import Piece
+from pcsearch.runtime.aliases import Progress
 from pcsearch.store import Snapshot
 
 NOTE_HEADINGS = ("id", *COLUMNS)

@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from pcsearch.aliases import PathLike, Progress
 from pcsearch.errors import ReadError
 from pcsearch.ingest import cataloguing, lines
 from pcsearch.ingest.backlog import Backlog
@@ -22,6 +21,7 @@ from pcsearch.ingest.walking import Presence, Walk, walk
 from pcsearch.notes import Notes
 from pcsearch.notes.display import counted
 from pcsearch.results import Piece
+from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.store import Store, Writer, prepare
 
 

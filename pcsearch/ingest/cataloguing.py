@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pcsearch.aliases import PathLike
 from pcsearch.errors import ReadError
 from pcsearch.ingest.followed import own_metadata, with_catalogue
 from pcsearch.ingest.naming import Endings, name_to_parts
@@ -18,6 +17,7 @@ from pcsearch.ingest.report import Report
 from pcsearch.notes.display import counted
 from pcsearch.readers.catalogue import Row, read_catalogue
 from pcsearch.results import Piece
+from pcsearch.runtime.aliases import PathLike
 from pcsearch.store import Store
 
 #: pcsearch gives these their meaning, so a catalogue's columns of those names get others.

@@ -8,13 +8,13 @@ from pathlib import Path
 from typing import Any, BinaryIO
 
 from pcsearch import limits
-from pcsearch.aliases import Progress
 from pcsearch.errors import ReadError
 from pcsearch.ingest.report import Report
 from pcsearch.notes import Notes
 from pcsearch.notes.display import counted
 from pcsearch.readers.files import check_file
 from pcsearch.results import Piece
+from pcsearch.runtime.aliases import Progress
 from pcsearch.store import Prepared, Store, prepare, records
 from pcsearch.store.segments import CELLS, cells_of
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from pcsearch.aliases import Progress
-from pcsearch.batching import batches
 from pcsearch.errors import StoreError
 from pcsearch.ingest.followed import Followed, own_metadata, with_catalogue
 from pcsearch.ingest.paths import ancestors_in
 from pcsearch.ingest.report import Report
 from pcsearch.notes.display import counted
 from pcsearch.results import Piece
+from pcsearch.runtime.aliases import Progress
+from pcsearch.runtime.batching import batches
 from pcsearch.store import Snapshot, Store, Writer
 from pcsearch.store.segments import CELLS, cells_of
 

@@ -8,9 +8,9 @@ import sys
 import unicodedata
 from collections.abc import Container, Iterator
 
-from pcsearch.aliases import PathLike
 from pcsearch.errors import ReadError
 from pcsearch.readers import AUDIO_SUFFIXES
+from pcsearch.runtime.aliases import PathLike
 
 
 def canonical(path: PathLike) -> str:

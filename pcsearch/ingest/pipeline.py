@@ -8,8 +8,6 @@ import itertools
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
-from pcsearch.aliases import Progress
-from pcsearch.batching import batches
 from pcsearch.errors import ReadError
 from pcsearch.ingest import memory, reading
 from pcsearch.ingest.backlog import Backlog
@@ -20,8 +18,10 @@ from pcsearch.ingest.sounds import Sounds
 from pcsearch.ingest.walking import Presence
 from pcsearch.ingest.workers import Pool, guarded, no_beat
 from pcsearch.readers import Reading
+from pcsearch.runtime.aliases import Progress
+from pcsearch.runtime.batching import batches
+from pcsearch.runtime.threads import thread_count
 from pcsearch.store import Store
-from pcsearch.threads import thread_count
 
 #: So few files of notes, of so few bytes in all, are read without starting a process. Their
 #: readers are plain Python, unlike those of recordings.

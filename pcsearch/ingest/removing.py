@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable
 
-from pcsearch.aliases import PathLike
 from pcsearch.errors import PieceNotFoundError
 from pcsearch.ingest.followed import Followed, trace
 from pcsearch.ingest.paths import ancestors_in, is_within, spellings
 from pcsearch.results import Piece
+from pcsearch.runtime.aliases import PathLike
 from pcsearch.store import Store, Writer
 
 

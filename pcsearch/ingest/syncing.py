@@ -9,7 +9,6 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
-from pcsearch.aliases import PathLike, Progress
 from pcsearch.errors import ReadError
 from pcsearch.ingest.adding import find_pairs
 from pcsearch.ingest.followed import Followed, own_metadata, with_catalogue
@@ -19,6 +18,7 @@ from pcsearch.ingest.planning import plan
 from pcsearch.ingest.report import Report
 from pcsearch.ingest.walking import Presence, walk
 from pcsearch.notes.display import counted
+from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.store import Store, Writer
 
 

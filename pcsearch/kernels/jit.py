@@ -17,7 +17,7 @@ from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from pcsearch import compiling
+from pcsearch.runtime import compiling
 
 
 @functools.cache

@@ -1,7 +1,7 @@
 """The voice graph: for each note, the four notes likeliest to precede it in a melody.
 
 Nothing decides beforehand which notes are melody. A small network, fitted by
-`tools/fit_voices.py`, gives each pair of nearby notes the odds that a theme goes from the one to
+`tools/fit/voices.py`, gives each pair of nearby notes the odds that a theme goes from the one to
 the other. Lanes are 64 neighbouring notes.
 
 A note of the graph is one uint64. From the lowest bit: four edges, cheapest first, each of 6 bits

@@ -9,7 +9,7 @@ from pcsearch.errors import QueryError, ReadError
 from pcsearch.notes import Notes
 from pcsearch.query.parser import parse
 from pcsearch.query.query import Query
-from pcsearch.threads import thread_count
+from pcsearch.runtime.threads import thread_count
 
 
 def music_of(query: str | Query) -> Notes:

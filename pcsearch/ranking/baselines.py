@@ -17,8 +17,8 @@ from pcsearch.notes import Notes
 from pcsearch.notes.lines import bass_line
 from pcsearch.query import ANY
 from pcsearch.ranking.job import Job, Place, Ranking
+from pcsearch.runtime.threads import run_all, share_out
 from pcsearch.store.corpus import Corpus
-from pcsearch.threads import run_all, share_out
 
 HIGHEST = 72  # C5
 QUIET = 0.5  # of the piece's median velocity

@@ -20,7 +20,7 @@ from pcsearch.ranking.candidates import (
 )
 from pcsearch.ranking.job import Job
 from pcsearch.ranking.weights import WEIGHTS
-from pcsearch.threads import run_all, share_out
+from pcsearch.runtime.threads import run_all, share_out
 
 ROW, FIRST, STOP, SHIFT, NUMBER, SCORE, END = range(7)
 BLOCK = 128

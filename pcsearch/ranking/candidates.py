@@ -13,9 +13,9 @@ import numpy as np
 from pcsearch.kernels import votes
 from pcsearch.kernels.postings import CELL_BITS, KEY_STEPS
 from pcsearch.ranking.job import Job
+from pcsearch.runtime.threads import run_all, thread_count
 from pcsearch.store.corpus import Corpus
 from pcsearch.store.segments import POSTING_COLUMNS
-from pcsearch.threads import run_all, thread_count
 
 VOTES_PER_NAT = 16
 TAG_PENALTY = 2  # votes, for each step of a posting's cost

@@ -12,9 +12,9 @@ import numpy as np
 
 from pcsearch.query import ANY, Pattern, Query
 from pcsearch.ranking import background
+from pcsearch.runtime.threads import Cancel
 from pcsearch.store import Snapshot
 from pcsearch.store.corpus import Corpus
-from pcsearch.threads import Cancel
 
 #: A hit lists no more other occurrences than this.
 OCCURRENCES = 12

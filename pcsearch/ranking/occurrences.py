@@ -19,7 +19,7 @@ from pcsearch.ranking.candidates import (
 )
 from pcsearch.ranking.job import OPENING, Job
 from pcsearch.ranking.tunes import pattern_to_gapped_tune, pattern_to_tune
-from pcsearch.threads import run_all, share_out
+from pcsearch.runtime.threads import run_all, share_out
 
 LONGEST, LONGEST_GAPPED = 96, 48  # notes of a tune, so that scores fit 16 bits
 POSTINGS = 1500  # read for each window wanted, at most

@@ -17,7 +17,7 @@ from pcsearch.kernels import lcs, windows
 from pcsearch.kernels.traceback import lcs_path
 from pcsearch.ranking.candidates import best_rows
 from pcsearch.ranking.job import Job, Place, Ranking
-from pcsearch.threads import run_all, share_out
+from pcsearch.runtime.threads import run_all, share_out
 
 _BATCH_CELLS = 4e8  # query notes times piece notes between two looks at `cancel`
 

@@ -30,7 +30,7 @@ from pcsearch.ranking.candidates import rows_to_spans
 from pcsearch.ranking.confidence import chance_level, chance_of_pieces, log_length, to_odds
 from pcsearch.ranking.job import OCCURRENCES, OPENING, Job, Place, Ranking, best_of_each
 from pcsearch.ranking.weights import WEIGHTS
-from pcsearch.threads import run_all
+from pcsearch.runtime.threads import run_all
 
 COMPLETED_PAIRS = 3e8
 MORE_EFFORT = 8

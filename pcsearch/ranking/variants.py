@@ -11,7 +11,7 @@ import numpy as np
 from pcsearch.kernels import variants
 from pcsearch.ranking.job import Job, Place, Ranking
 from pcsearch.ranking.weights import WEIGHTS
-from pcsearch.threads import run_all, share_out
+from pcsearch.runtime.threads import run_all, share_out
 
 NOTES = range(20, 601)  # of a whole tune
 PAIRS = 1e7  # of notes, in the first comparison

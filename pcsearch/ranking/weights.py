@@ -1,4 +1,4 @@
-"""The rankers' fitted numbers. `tools/fit_ranking.py` writes them."""
+"""The rankers' fitted numbers. `tools/fit/ranking.py` writes them."""
 
 from __future__ import annotations
 

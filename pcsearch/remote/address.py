@@ -7,8 +7,8 @@ import os
 import re
 import socket
 
-from pcsearch.aliases import PathLike
 from pcsearch.remote.errors import ServerError
+from pcsearch.runtime.aliases import PathLike
 
 HOST = "127.0.0.1"
 PORT = 7440

@@ -11,7 +11,7 @@ from pcsearch.errors import CancelledError
 from pcsearch.remote.address import Address, unix_socket
 from pcsearch.remote.errors import ParseError, ServerError
 from pcsearch.remote.wire import decode
-from pcsearch.threads import Cancel
+from pcsearch.runtime.threads import Cancel
 
 _POLL_SECONDS = 0.05
 

@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 
 from pcsearch import limits
-from pcsearch.aliases import PathLike
 from pcsearch.errors import PieceNotFoundError
 from pcsearch.notes import Notes
 from pcsearch.notes.notes import COLUMNS
@@ -27,7 +26,8 @@ from pcsearch.remote.channel import exchange, open_channel
 from pcsearch.remote.errors import RequestError, ServerError, json_to_error
 from pcsearch.remote.wire import encode, notes_to_json
 from pcsearch.results import Piece, Results
-from pcsearch.threads import Cancel
+from pcsearch.runtime.aliases import PathLike
+from pcsearch.runtime.threads import Cancel
 
 _CONNECT_SECONDS = 10
 #: A server on its first run takes connections while it still compiles its kernels.

@@ -19,7 +19,7 @@ from typing import Any, TypeVar
 
 from pcsearch import limits
 from pcsearch.remote.errors import BusyError, TimeLimitError
-from pcsearch.threads import thread_count
+from pcsearch.runtime.threads import thread_count
 
 T = TypeVar("T")
 

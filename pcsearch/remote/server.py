@@ -11,10 +11,10 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from pcsearch import limits
-from pcsearch.aliases import PathLike
 from pcsearch.remote.connection import Connection
 from pcsearch.remote.errors import BusyError, ServerError
 from pcsearch.remote.service import Service
+from pcsearch.runtime.aliases import PathLike
 
 #: A trusted client that has been silent for this long gives way to a new one, on a full server.
 _SILENT_SECONDS = 1.0

@@ -15,7 +15,7 @@ from pcsearch.query.syntax import shown
 from pcsearch.remote.errors import MethodError, ParameterError, ServerError
 from pcsearch.remote.scheduler import Scheduler
 from pcsearch.remote.wire import json_to_notes, notes_to_json
-from pcsearch.threads import Cancel
+from pcsearch.runtime.threads import Cancel
 
 if TYPE_CHECKING:
     from pcsearch.index import Index

@@ -10,7 +10,6 @@ from concurrent import futures
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from pcsearch import compiling
 from pcsearch.errors import PcsearchError, QueryError
 from pcsearch.notes import Notes
 from pcsearch.query import Pattern, Query, music_of, parse
@@ -18,6 +17,7 @@ from pcsearch.repl import background
 from pcsearch.repl.settings import Settings
 from pcsearch.repl.terminal import COMPILING, console
 from pcsearch.results import Results
+from pcsearch.runtime import compiling
 
 if TYPE_CHECKING:
     import numpy as np

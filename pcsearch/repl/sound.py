@@ -71,7 +71,7 @@ def recording(path: Path, start: float, seconds: float) -> np.ndarray:
     """A stretch of an audio or video file, in stereo."""
     import av
 
-    from pcsearch.readers.audio.decoding import open_sound
+    from pcsearch.listening.decoding import open_sound
 
     blocks, wanted, skip = [], int(seconds * RATE), None
     with open_sound(path) as (container, stream):

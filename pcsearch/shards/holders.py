@@ -10,9 +10,9 @@ from typing import Any
 
 from pcsearch.cluster.connection import Cluster, WorkersKilledError, host_of
 from pcsearch.errors import StoreError, StoreNotFoundError
+from pcsearch.runtime.threads import Cancel
 from pcsearch.shards.shard import Shard
 from pcsearch.store.environment import DATA
-from pcsearch.threads import Cancel
 
 
 class Here:

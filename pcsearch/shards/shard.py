@@ -15,9 +15,9 @@ from pcsearch.notes import Notes
 from pcsearch.query import Query
 from pcsearch.query.filters import Fields
 from pcsearch.results import Hit, Piece, Results
-from pcsearch.searching import Listing, Searcher
+from pcsearch.runtime.threads import Cancel
+from pcsearch.search.searcher import Listing, Searcher
 from pcsearch.store import Snapshot
-from pcsearch.threads import Cancel
 
 
 @dataclass(frozen=True)

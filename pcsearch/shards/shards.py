@@ -14,16 +14,16 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from pcsearch.aliases import PathLike
 from pcsearch.cluster import Cluster, Scheduler
 from pcsearch.errors import StoreError
 from pcsearch.notes import Notes, notes_to_pitch_classes
 from pcsearch.query import Query, music_of, parse
 from pcsearch.results import Piece, Results
+from pcsearch.runtime.aliases import PathLike
+from pcsearch.runtime.threads import Cancel
 from pcsearch.shards.answers import combine, fields_of
 from pcsearch.shards.holders import Here, OnWorkers
 from pcsearch.shards.shard import Shard, no_piece
-from pcsearch.threads import Cancel
 
 T = TypeVar("T")
 R = TypeVar("R")

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from pcsearch.runtime.threads import run_all
 from pcsearch.store import segments
 from pcsearch.store.snapshot import Snapshot
-from pcsearch.threads import run_all
 
 #: Bytes: a value larger than any page has pages of its own. A small one moves with its neighbours.
 _OWN_PAGES = 2**16

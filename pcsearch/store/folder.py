@@ -11,7 +11,7 @@ from pathlib import Path
 import lmdb
 
 from pcsearch import errors
-from pcsearch.aliases import PathLike
+from pcsearch.runtime.aliases import PathLike
 from pcsearch.store import records, structure
 from pcsearch.store.pages import Meta, PageError, Pages
 

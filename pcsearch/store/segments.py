@@ -13,11 +13,11 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.batching import batches
 from pcsearch.notes import Notes, notes_to_chords, notes_to_pitch_classes
 from pcsearch.notes.standardise import seconds_to_milliseconds
+from pcsearch.runtime.batching import batches
+from pcsearch.runtime.threads import run_all
 from pcsearch.store import records
-from pcsearch.threads import run_all
 
 #: Rises whenever the same notes would give other columns or postings. `reindex` catches up.
 DERIVATION = 1

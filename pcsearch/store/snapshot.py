@@ -14,9 +14,9 @@ import numpy as np
 from pcsearch.errors import PieceNotFoundError, StoreVersionError
 from pcsearch.notes import Notes
 from pcsearch.results import Piece
+from pcsearch.runtime.threads import run_all
 from pcsearch.store import records, segments
 from pcsearch.store.failures import damaged
-from pcsearch.threads import run_all
 
 #: Beside a segment's columns: its pieces' ids, in a form that no derivation changes.
 IDS = "ids"

@@ -6,8 +6,8 @@ import contextlib
 import os
 from collections.abc import Iterator
 
-from pcsearch.aliases import PathLike
 from pcsearch.errors import StoreError
+from pcsearch.runtime.aliases import PathLike
 from pcsearch.store import folder
 from pcsearch.store.corpus import Corpus
 from pcsearch.store.environment import Environment, open_environment

@@ -96,7 +96,7 @@ def _samples(path: Path, rate: int, offset: int) -> Iterator[bytes]:
     """The stereo samples, from a byte of them on."""
     import av
 
-    from pcsearch.readers.audio.decoding import (
+    from pcsearch.listening.decoding import (
         BLOCK_SAMPLES,
         open_sound,
         packets_to_frames,

@@ -17,7 +17,7 @@ from pcsearch.query import parse
 from pcsearch.query.files import file_to_notes
 from pcsearch.readers import SUFFIXES
 from pcsearch.remote.errors import BusyError, TimeLimitError
-from pcsearch.threads import thread_count
+from pcsearch.runtime.threads import thread_count
 from pcsearch.web.exchange import body_chunks, while_connected
 
 

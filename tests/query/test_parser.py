@@ -134,7 +134,7 @@ def test_tokens():
 
 
 def test_a_short_run_of_the_fuzzer():
-    fuzzer, rng = runpy.run_path(str(ROOT / "tools" / "fuzz_query.py")), random.Random(1)
+    fuzzer, rng = runpy.run_path(str(ROOT / "tools" / "fuzz" / "query.py")), random.Random(1)
     for _ in range(500):
         fuzzer["check"](fuzzer["make_text"](rng))
 

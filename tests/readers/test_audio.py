@@ -9,11 +9,11 @@ from rapidfuzz.distance import Levenshtein
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
+from pcsearch.listening import candidates
+from pcsearch.listening.decoding import decode, windows
+from pcsearch.listening.picking import candidates_to_notes, gather_chords
 from pcsearch.notes import notes_to_chords
 from pcsearch.readers import audio
-from pcsearch.readers.audio import candidates
-from pcsearch.readers.audio.decoding import decode, windows
-from pcsearch.readers.audio.picking import candidates_to_notes, gather_chords
 
 RATE = 48_000
 TUNE = [60, 64, 67, 72, 69, 65, 62, 55]

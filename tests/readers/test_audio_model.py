@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from pcsearch.readers.audio import model
+from pcsearch.listening import model
 
 CONTENT = b"weights"
 

@@ -110,7 +110,7 @@ def test_the_manual_lists_every_suffix():
 
 
 def test_a_short_fuzz():
-    command = [sys.executable, ROOT / "tools" / "fuzz_readers.py", "--seconds", "0.2"]
+    command = [sys.executable, "-m", "tools.fuzz.readers", "--seconds", "0.2"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
 

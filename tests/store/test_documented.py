@@ -53,5 +53,5 @@ def test_every_limit_is_stated_truly():
 
 @pytest.mark.skipif(sys.platform == "win32", reason="the tool forks")
 def test_input_past_each_limit_is_refused(python):
-    printed = python("tools/check_limits.py", "--seconds", 120)
+    printed = python("-m", "tools.check.limits", "--seconds", 120)
     assert printed.endswith(" 0 failures\n")

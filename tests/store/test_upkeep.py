@@ -235,7 +235,8 @@ def test_the_commands(store, tmp_path, capsys):
 class TestTools:
     def test_random_damage(self, python):
         assert (
-            python("tools/fuzz_store.py", "--cases", 40, "--seed", 50) == "40 cases, 0 failures\n"
+            python("-m", "tools.fuzz.store", "--cases", 40, "--seed", 50)
+            == "40 cases, 0 failures\n"
         )
 
     def test_salvage_doubts_the_tree_of_an_earlier_commit(self, store, tmp_path):
@@ -251,5 +252,5 @@ class TestTools:
         assert pcsearch.Index(tmp_path / "new").piece(1).title == "renamed"
 
     def test_kills_and_a_full_disk(self, python):
-        printed = python("tools/crash_test.py", "--kills", 10, "--seed", 1, "--no-mount")
+        printed = python("-m", "tools.fuzz.crashes", "--kills", 10, "--seed", 1, "--no-mount")
         assert "10 kills, and nothing lost" in printed and "lost none of" in printed

@@ -8,7 +8,6 @@ import av
 import httpx
 import numpy as np
 import pytest
-from bench_web import QUIET, find_chromium
 
 import pcsearch
 from pcsearch.demo import EXAMPLES, TUNES
@@ -19,6 +18,7 @@ from pcsearch.remote.address import HOST, listen_tcp
 from pcsearch.remote.service import Service
 from pcsearch.store import Store, prepare
 from pcsearch.web.server import create_app, create_server
+from tools.bench.web import QUIET, find_chromium
 
 RATE, BEAT = 44_100, 0.3
 MARKUP = '<img src=x onerror="document.title=1"><b>Air</b> & </svg>"'

@@ -9,14 +9,14 @@ import wave
 import httpx
 import numpy as np
 import pytest
-from servers import serving
 
 import pcsearch
 from pcsearch import limits
 from pcsearch.cli import main
-from pcsearch.readers.audio.decoding import decode
+from pcsearch.listening.decoding import decode
 from pcsearch.remote.wire import decode as from_json
 from pcsearch.remote.wire import encode
+from tools.support.servers import serving
 
 ELISE = "E D# E D# E B D C A"
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.aliases import PathLike, Progress
 from pcsearch.errors import StoreDamagedError
+from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.store import records, segments
 from pcsearch.store.pages import PageError
 from pcsearch.store.snapshot import Snapshot, segment_key, with_id

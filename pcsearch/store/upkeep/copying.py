@@ -8,8 +8,8 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from pcsearch.aliases import PathLike
 from pcsearch.errors import StoreError
+from pcsearch.runtime.aliases import PathLike
 from pcsearch.store import folder
 from pcsearch.store.failures import damaged, translated
 from pcsearch.store.store import Store

@@ -12,9 +12,9 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.aliases import PathLike, Progress
-from pcsearch.batching import batches
 from pcsearch.errors import StoreDamagedError
+from pcsearch.runtime.aliases import PathLike, Progress
+from pcsearch.runtime.batching import batches
 from pcsearch.store import records, segments
 from pcsearch.store.store import Store
 from pcsearch.store.upkeep.checking import segment_is_sound, stray_keys

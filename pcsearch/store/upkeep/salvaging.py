@@ -11,10 +11,11 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.aliases import PathLike, Progress
-from pcsearch.batching import batches
 from pcsearch.errors import StoreDamagedError
 from pcsearch.results import Piece
+from pcsearch.runtime.aliases import PathLike, Progress
+from pcsearch.runtime.batching import batches
+from pcsearch.runtime.threads import run_all
 from pcsearch.store import folder, records, segments
 from pcsearch.store.failures import translated
 from pcsearch.store.pages import PageError
@@ -23,7 +24,6 @@ from pcsearch.store.store import Store
 from pcsearch.store.turns import Turns
 from pcsearch.store.upkeep.copying import new_store
 from pcsearch.store.upkeep.remains import Remains
-from pcsearch.threads import run_all
 
 
 @dataclass

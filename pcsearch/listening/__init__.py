@@ -1,0 +1,1 @@
+"""Listeners: from sound to notes and evidence."""

@@ -1,0 +1,1 @@
+"""Plumbing that every layer uses: threads, batches, and word of the compiler."""

@@ -1,0 +1,1 @@
+"""From a query to hits. Only `searcher` can be imported without loading numba."""

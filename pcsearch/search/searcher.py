@@ -1,0 +1,151 @@
+"""From a query to results: find its music, apply its filters, and hand over to the rankers."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pcsearch.errors import QueryError
+from pcsearch.notes import Notes
+from pcsearch.query import Pattern, Query, parse
+from pcsearch.query.files import music_of
+from pcsearch.query.filters import Fields
+from pcsearch.results import Hit, Piece, Results
+from pcsearch.runtime.threads import Cancel
+from pcsearch.store import Snapshot, Store
+from pcsearch.store.corpus import Corpus
+from pcsearch.store.latest import Latest
+
+if TYPE_CHECKING:
+    from pcsearch.ranking import Job
+
+
+class Listing:
+    """The pieces of one state of a store, in order of id, as filters see them."""
+
+    def __init__(self, snapshot: Snapshot, earlier: Listing | None = None) -> None:
+        """Only the pieces that have changed since `earlier` are read."""
+        known = earlier._sealed if earlier else {}
+        self._sealed: dict[tuple[int, bytes], Piece] = {
+            seal: known.get(seal) or dataclasses.replace(snapshot.piece(seal[0]), source={})
+            for seal in snapshot.piece_seals()
+        }
+        self.pieces = list(self._sealed.values())
+        self.fields: Fields = Fields(self.pieces, earlier.fields if earlier else None)
+        self._places: np.ndarray | None = None
+
+    @functools.cached_property
+    def _ids(self) -> np.ndarray:
+        return np.array([piece.id for piece in self.pieces], np.int64)
+
+    def rows(self, query: Query, corpus: Corpus) -> np.ndarray:
+        """A mask of the rows, in the corpus of the same state, that pass the filters."""
+        if self._places is None:
+            self._places = np.searchsorted(self._ids, corpus.id)
+        return self.fields.select(query)[self._places]
+
+
+class Searcher:
+    """Searches one store. Threads may share it."""
+
+    def __init__(self, store: Store, make_listing: Callable[..., Listing] = Listing) -> None:
+        self._store = store
+        self._listing = Latest(make_listing)
+
+    def listing(self, snapshot: Snapshot) -> Listing:
+        return self._listing.of(snapshot)
+
+    def search(
+        self,
+        query: str | Query,
+        notes: Notes | None = None,
+        cancel: Cancel = None,
+        *,
+        without: Sequence[int] = (),
+        among: Sequence[int] | None = None,
+        quick: bool = False,
+    ) -> Results:
+        """The pieces whose ids are in `without` are left out, as are any not in `among`.
+
+        `quick` is for callers who expect most searches to find nothing; see `ranking.Job`.
+        """
+        query = parse(query) if isinstance(query, str) else query
+        with self.job(query, notes, without=without, among=among) as (snapshot, job):
+            if job is None:
+                return self._list(snapshot, query)
+            from pcsearch import ranking
+
+            return ranking.search(dataclasses.replace(job, cancel=cancel, quick=quick))
+
+    @contextlib.contextmanager
+    def job(
+        self,
+        query: Query,
+        notes: Notes | None = None,
+        *,
+        without: Sequence[int] = (),
+        among: Sequence[int] | None = None,
+    ) -> Iterator[tuple[Snapshot, Job | None]]:
+        """A state of the store, and the rankers' job in it, unless the query has no music."""
+        _check_music(query, notes)
+        if notes is None and query.file is not None:
+            notes = music_of(query)
+        with self._store.read() as snapshot:
+            if query.like is not None:
+                notes, without = snapshot.notes(query.like), [*without, query.like]
+            pattern = query.pattern if notes is None else Pattern.from_notes(query.excerpt(notes))
+            if pattern is None:
+                yield snapshot, None
+                return
+            from pcsearch.ranking import Job
+
+            corpus = self._store.corpus(snapshot)
+            allowed = np.ones(len(corpus), bool) if among is None else np.isin(corpus.id, among)
+            for piece_id in without:
+                allowed &= corpus.id != piece_id
+            if query.filters:
+                with self._listing.held(snapshot) as listing:  # fields are indexed on first use
+                    allowed &= listing.rows(query, corpus)
+            yield snapshot, Job(snapshot, corpus, query, pattern, allowed)
+
+    def warm_up(self) -> None:
+        """Run each kind of search once, on as little of the store as will do."""
+        with self._store.read() as snapshot:
+            longest = max(snapshot.pieces(limit=20), key=lambda p: p.note_count, default=None)
+            if longest is None:
+                return
+            notes = snapshot.notes(longest.id)
+        for options in ("", "rank=passage", "y=2 candidates=3", "window=1 candidates=3"):
+            self.search(f"{options} top=1", notes[: min(60, len(notes) // 3 + 1)])
+        self.search("C D E F G A G F E D " * 4 + "rank=melody top=1")
+
+    def _list(self, snapshot: Snapshot, query: Query) -> Results:
+        if not query.filters:
+            raise QueryError("Type some notes, such as C D E, or a filter.")
+        listing = self.listing(snapshot)
+        places = np.flatnonzero(listing.fields.select(query))
+        # Read afresh, so that a caller who changes a hit's metadata cannot change the listing.
+        pieces = [snapshot.piece(listing.pieces[place].id) for place in places[: query.top]]
+        hits = tuple(
+            Hit(p.id, p.path, p.title, 0.0, 1.0, 0, 0.0, p.seconds, metadata=p.metadata)
+            for p in pieces
+        )
+        return Results(hits, "filters", cut=False, ties=len(places), verdict="listing")
+
+
+def _check_music(query: Query, notes: Notes | None) -> None:
+    if notes is None:
+        if (query.note_range or query.time_range) and query.file is None and query.like is None:
+            raise QueryError(
+                "notes= and time= choose a part of a file or of a piece. "
+                'Name one, with file:"tune.mid" or like:42.'
+            )
+    elif not isinstance(notes, Notes):
+        raise QueryError("Give the notes as pcsearch.Notes, such as Notes.of([60, 62, 64]).")
+    elif query.pattern is not None or query.like is not None:
+        raise QueryError("The query has music of its own. Leave that out, or give no notes.")

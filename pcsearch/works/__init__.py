@@ -1,0 +1,1 @@
+"""Which pieces and files hold the same music."""

@@ -1,0 +1,1 @@
+"""How fast: benchmarks, as ratios in one run."""

@@ -1,0 +1,1 @@
+"""Checks too slow for the tests, or that need the benchmark data."""

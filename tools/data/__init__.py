@@ -1,0 +1,1 @@
+"""Making collections and tasks to measure on."""

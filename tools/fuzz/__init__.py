@@ -1,0 +1,1 @@
+"""Fuzzers and crash tests."""

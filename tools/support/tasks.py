@@ -1,0 +1,29 @@
+"""The benchmark tasks, as the fitting and timing tools use them."""
+
+import json
+import zlib
+from pathlib import Path
+
+FOLDS = 5
+
+
+def read_task(data: Path, task: str) -> list[dict]:
+    with open(data / "tasks" / f"{task}.jsonl", encoding="utf-8") as lines:
+        return [json.loads(line) for line in lines]
+
+
+def short_name(path: str) -> str:
+    """A piece's name in the tasks: its folder and file."""
+    return "/".join(Path(path).parts[-2:])
+
+
+def fold_of(case_id: str) -> int:
+    """Themes of one work share a fold: `MTD0333_Bach_BWV0808-01` is of `Bach_BWV0808`."""
+    work = case_id.split("_", 1)[1].split("-")[0] if case_id.startswith("MTD") else case_id
+    return zlib.crc32(work.encode()) % FOLDS
+
+
+def read_rendered(data: Path, split: str) -> list[dict]:
+    """What `tools.data.recordings` wrote about the recordings for `fit` or for `test`."""
+    with open(data / "rendered.jsonl", encoding="utf-8") as lines:
+        return [case for case in map(json.loads, lines) if case["split"] == split]
