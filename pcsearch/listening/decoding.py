@@ -46,7 +46,6 @@ def open_sound(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
         with av.open(
             f"file:{os.path.abspath(path)}",
             container_options=options,
-            metadata_errors="surrogateescape",
         ) as container:
             if not container.streams.audio:
                 raise ReadError("The file has no sound stream.")
