@@ -9,9 +9,10 @@ from types import ModuleType
 
 from pcsearch.errors import ReadError
 from pcsearch.readers.files import check_file, path_to_title
-from pcsearch.readers.reading import Reading
+from pcsearch.readers.reading import VERSIONS, Reading
+from pcsearch.readers.unread import UNREAD
 
-__all__ = ["AUDIO_SUFFIXES", "SUFFIXES", "Reading", "is_music", "read"]
+__all__ = ["AUDIO_SUFFIXES", "SUFFIXES", "UNREAD", "VERSIONS", "Reading", "is_music", "read"]
 
 _MODULES = {
     "midi": ".mid .midi .kar .rmi .smf",
@@ -50,6 +51,8 @@ def read(path: Path) -> list[Reading]:
     path = Path(path)
     check_file(path)
     suffix = path.suffix.lower()
+    if unread := UNREAD.get(suffix):
+        raise ReadError(f"pcsearch does not read {unread.name} files. {unread.advice}")
     if suffix not in SUFFIXES:
         kind = f"{suffix} files" if suffix else "files with no suffix"
         raise ReadError(

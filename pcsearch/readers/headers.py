@@ -8,10 +8,8 @@ from typing import Any
 
 from pcsearch.notes import Notes
 from pcsearch.readers.files import bytes_to_text
-from pcsearch.readers.reading import Reading
+from pcsearch.readers.reading import VERSIONS, Reading
 
-#: Stored with each piece. Raise it when a reader gives other notes for the same file.
-VERSION = 1
 _FIELD_CHARACTERS = 1000
 #: What notation programs leave in a field that the user never filled in.
 _PLACEHOLDER = re.compile(
@@ -58,7 +56,7 @@ def to_reading(notes: Notes, reader: str, header: dict[str, str]) -> Reading:
     if year := text_to_year(metadata.pop("year", "")):
         metadata["year"] = year
     metadata["kind"] = "midi" if reader == "midi" else "score"
-    return Reading(notes, metadata, {"reader": reader, "version": VERSION})
+    return Reading(notes, metadata, {"reader": reader, "version": VERSIONS[reader]})
 
 
 def join_titles(*titles: str | None) -> str:

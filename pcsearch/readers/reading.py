@@ -8,6 +8,10 @@ from typing import Any
 from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 
+#: Each reader of notation, and the version that its pieces record. Raise it when the reader gives
+#: other notes or fields for the same file, so that `sync` reads the file again.
+VERSIONS = {"midi": 1, "musicxml": 1, "mei": 1, "kern": 1, "abc": 1, "pae": 1, "names": 1}
+
 
 @dataclass(frozen=True)
 class Reading:

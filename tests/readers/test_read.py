@@ -52,7 +52,8 @@ def test_what_a_folder_walk_takes(tmp_path, name, text, ours):
     [
         ("a.mid", "", "empty"),
         ("a.mid", "hello", "not a valid MIDI"),
-        ("a.pdf", "x", "does not read .pdf"),
+        ("a.doc", "x", "does not read .doc"),
+        ("a.SIB", "x", "does not read Sibelius files. Export MusicXML"),
         ("a.xml", "<plist/>", "not a MusicXML or MEI score"),
         ("a.xml", "<score-partwise>", "not valid XML"),
         ("a.xml", "<score-partwise/>", "no pitched notes"),
