@@ -8,7 +8,7 @@ import os
 import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xxhash
@@ -37,6 +37,9 @@ def open_sound(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
     import av
 
     options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}
+    # A tag need not be UTF-8. PyAV 19 always escapes its other bytes; earlier ones must be asked.
+    older = int(av.__version__.partition(".")[0]) < 19
+    escaping: dict[str, Any] = {"metadata_errors": "surrogateescape"} if older else {}
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -44,8 +47,7 @@ def open_sound(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
         if not status.st_size:
             raise ReadError("The file is empty.")
         with av.open(
-            f"file:{os.path.abspath(path)}",
-            container_options=options,
+            f"file:{os.path.abspath(path)}", container_options=options, **escaping
         ) as container:
             if not container.streams.audio:
                 raise ReadError("The file has no sound stream.")
@@ -82,7 +84,8 @@ def duration(path: Path) -> float:
 def sound_hash(path: Path) -> str:
     """A hash of the sound's packets, which editing the tags or the cover leaves as it is."""
     with open_sound(path) as (container, stream):
-        digest = xxhash.xxh3_128(f"{stream.codec_context.name} {stream.rate}".encode())
+        codec = stream.codec_context
+        digest = xxhash.xxh3_128(f"{codec.name} {codec.rate}".encode())
         for packet in read_packets(container, stream):
             digest.update(bytes(packet))
         return digest.hexdigest()

@@ -85,7 +85,7 @@ def save(path, samples, tags=(), layout="mono", rate=RATE):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(CODECS[path.suffix[1:].lower()], rate, layout=layout)
         container.metadata.update(tags)
-        channels = np.tile(samples.astype(np.float32), (stream.layout.nb_channels, 1))
+        channels = np.tile(samples.astype(np.float32), (av.AudioLayout(layout).nb_channels, 1))
         frame = av.AudioFrame.from_ndarray(channels, "fltp", layout)
         frame.sample_rate, frame.pts = rate, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])
