@@ -45,17 +45,19 @@ LEAST_CONFIDENCE = 0.35
 #: How far, in seconds, a note with the sharpest and the softest attack is drawn to its neighbours.
 SHARP_REACH, SOFT_REACH = 0.014, 0.032
 
+#: Of one block: rows of time, pitch, level, confidence and attack; and `Candidates.stops`.
+Picked = tuple[np.ndarray, np.ndarray]
 
-def candidates_to_notes(blocks: Iterable[Candidates], frame_seconds: float) -> Notes:
-    weights = np.array(list(WEIGHTS.values()))
-    found, stopped = [], []
-    for block in blocks:
-        confidence = 1 / (1 + np.exp(-(block.features * weights).sum(axis=1)))
-        columns = block.time, block.pitch, block.level, confidence, block.features[:, 1]
-        found.append(np.stack(columns, axis=1)[confidence >= LEAST_CONFIDENCE])
-        stopped.append(block.stops)
-    time, pitch, level, confidence, struck = np.concatenate(found).T
-    stops = np.concatenate(stopped)
+
+def pick(block: Candidates) -> Picked:
+    confidence = 1 / (1 + np.exp(-(block.features * list(WEIGHTS.values())).sum(axis=1)))
+    columns = block.time, block.pitch, block.level, confidence, block.features[:, 1]
+    return np.stack(columns, axis=1)[confidence >= LEAST_CONFIDENCE], block.stops
+
+
+def picked_to_notes(blocks: Iterable[Picked], frame_seconds: float) -> Notes:
+    found, stops = map(np.concatenate, zip(*blocks, strict=True))
+    time, pitch, level, confidence, struck = found.T
 
     # With the pitches laid end to end on one axis, a note lasts until the next stop or start.
     row = 2.0**30

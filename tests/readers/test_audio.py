@@ -11,7 +11,7 @@ from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.listening import candidates
 from pcsearch.listening.decoding import decode, windows
-from pcsearch.listening.picking import candidates_to_notes, gather_chords
+from pcsearch.listening.picking import gather_chords, pick, picked_to_notes
 from pcsearch.notes import notes_to_chords
 from pcsearch.readers import audio
 
@@ -134,11 +134,11 @@ def test_block_edges_do_not_show(monkeypatch):
     rng = np.random.default_rng(0)
     heard = np.repeat(rng.random((60, 2, 88), np.float32) ** 12, 20, axis=0)
     heard *= rng.uniform(0.9, 1, heard.shape).astype(np.float32)
-    whole = candidates_to_notes(candidates.activations_to_candidates([heard]), 0.01)
+    whole = picked_to_notes(map(pick, candidates.activations_to_candidates([heard])), 0.01)
     monkeypatch.setattr(candidates, "BLOCK_FRAMES", 100)
     parts = candidates.activations_to_candidates(np.array_split(heard, 17))
     assert len(whole) > 50
-    assert candidates_to_notes(parts, 0.01) == whole
+    assert picked_to_notes(map(pick, parts), 0.01) == whole
 
 
 def test_windows_tile_the_stream():

@@ -131,8 +131,8 @@ def fit(out: Path) -> None:
         path, rate = out / row["file"], activations.RATE
         cents = tuning.estimate_tuning(decode(path, rate, skim=True), rate)
         rate = tuning.tuned_rate(rate, cents)
-        heard = activations.samples_to_activations(decode(path, rate), model_path())
-        blocks = list(candidates.activations_to_candidates(heard))
+        heard = activations.samples_to_blocks(decode(path, rate), model_path())
+        blocks = list(candidates.activations_to_candidates(block.activations for block in heard))
         onset = np.concatenate([b.time for b in blocks]) * activations.FRAME_SAMPLES / rate
         pitch = np.concatenate([b.pitch for b in blocks]) + activations.LOWEST_PITCH
         features += [b.features for b in blocks]
