@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from pcsearch.ingest import Report
     from pcsearch.notes import Notes
     from pcsearch.remote.client import connect
-    from pcsearch.results import Hit, Occurrence, Piece, Results
+    from pcsearch.results import Hit, Occurrence, Piece, Provenance, Results
     from pcsearch.shards import Shards
     from pcsearch.works.duplicates import Group
 
@@ -41,6 +41,7 @@ __all__ = [
     "PcsearchError",
     "Piece",
     "PieceNotFoundError",
+    "Provenance",
     "QueryError",
     "ReadError",
     "Report",
@@ -62,6 +63,7 @@ _MODULES = {
     "Notes": "notes",
     "Occurrence": "results",
     "Piece": "results",
+    "Provenance": "results",
     "Report": "ingest",
     "Results": "results",
     "Shards": "shards",

@@ -13,7 +13,7 @@ from pcsearch import ingest
 from pcsearch.cluster import Scheduler, reading_on
 from pcsearch.errors import ReadError
 from pcsearch.ingest import Report
-from pcsearch.ingest.merging import merge
+from pcsearch.ingest.transfer.merging import merge
 from pcsearch.notes import Notes
 from pcsearch.query import Query
 from pcsearch.results import Piece, Results
@@ -21,7 +21,7 @@ from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.runtime.threads import Cancel
 from pcsearch.search.searcher import Searcher
 from pcsearch.store import Store
-from pcsearch.store.environment import DATA, FORMAT
+from pcsearch.store.environment import DATA
 from pcsearch.works.duplicates import Group, duplicates
 from pcsearch.works.identify import identify
 
@@ -131,7 +131,7 @@ class Index:
                 "pieces": snapshot.state["pieces"],
                 "notes": snapshot.state["notes"],
                 "seconds": snapshot.state["milliseconds"] / 1000,
-                "format": FORMAT,
+                "format": snapshot.format,
                 "bytes": (self.path / DATA).stat().st_size,
                 "folders": sorted(snapshot.setting("folders", {})),
             }

@@ -23,6 +23,22 @@ def fall_in_whole(part: int, whole: int) -> float:
     return SLOPE * math.log(max(whole, 1) / max(part, 1))
 
 
+@dataclass(frozen=True, slots=True)
+class Provenance:
+    """The reader or listener that made a piece's notes. They are `noisy` if they were transcribed
+    from sound, by pcsearch or by another program, so that some are wrong and some are missing."""
+
+    name: str
+    version: int
+    noisy: bool
+
+    @classmethod
+    def of(cls, source: dict[str, Any]) -> Provenance:
+        """The notes of a recording are noisy unless the source's `noisy` says otherwise."""
+        noisy = source.get("noisy", "sound_hash" in source or "tuning" in source)
+        return cls(source.get("reader", ""), source.get("version", 0), bool(noisy))
+
+
 @dataclass(frozen=True)
 class Piece:
     """One stored item.
@@ -42,6 +58,10 @@ class Piece:
     @property
     def title(self) -> str:
         return str(self.metadata["title"])
+
+    @property
+    def provenance(self) -> Provenance:
+        return Provenance.of(self.source)
 
 
 @dataclass(frozen=True, slots=True)

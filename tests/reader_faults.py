@@ -4,7 +4,7 @@ import os
 import sys
 import time
 
-from pcsearch.ingest import reading
+from pcsearch.ingest.pipeline import reading
 
 
 def read(beat, path):

@@ -24,8 +24,8 @@ from pcsearch.cli.common import (
 )
 from pcsearch.errors import ReadError
 from pcsearch.export.cells import cell
-from pcsearch.ingest.paths import canonical
-from pcsearch.ingest.walking import walk
+from pcsearch.ingest.files.paths import canonical
+from pcsearch.ingest.files.walking import walk
 from pcsearch.notes.display import counted
 from pcsearch.query import parse
 from pcsearch.results import Results

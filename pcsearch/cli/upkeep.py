@@ -74,6 +74,8 @@ def _salvage(source: Path, destination: Path, as_json: bool) -> None:
         return print_json(outcome.to_json())
     for piece_id, path in outcome.lost:
         say(f"Lost: piece {piece_id} {path}".rstrip())
+    for piece_id in outcome.lost_evidence:
+        say(f"Lost: the evidence of piece {piece_id}. `pcsearch sync --refresh` hears it again.")
     for name in outcome.lost_settings:
         say(f"Lost: the setting {name}")
     say(f"Saved {_pieces(outcome.pieces)} in {destination}.")

@@ -12,10 +12,9 @@ from typing import Any, TypeVar
 from pcsearch.cluster import tasks
 from pcsearch.cluster.connection import Cluster, Scheduler, WorkersKilledError
 from pcsearch.errors import ClusterError, ReadError
-from pcsearch.ingest.committing import Outcome
-from pcsearch.ingest.jobs import Job
-from pcsearch.ingest.pipeline import Remote
-from pcsearch.ingest.workers import Beat, Pool
+from pcsearch.ingest.pipeline.running import Remote
+from pcsearch.ingest.pipeline.tasks import Outcome, ReadTask
+from pcsearch.ingest.pipeline.workers import Beat, Pool
 
 R = TypeVar("R")
 
@@ -58,12 +57,12 @@ class ClusterPool(Pool):
         except WorkersKilledError:
             return self._alone(work)
 
-    def read_files(self, jobs: list[Job]) -> list[Outcome]:
-        def work(some: list[Job]) -> Callable[[], list[Outcome]]:
+    def read_files(self, jobs: list[ReadTask]) -> list[Outcome]:
+        def work(some: list[ReadTask]) -> Callable[[], list[Outcome]]:
             looks = [tasks.look_at(job.path) for job in some]
             return functools.partial(tasks.read_files, self._name, some, looks)
 
-        def singly(job: Job) -> Outcome:
+        def singly(job: ReadTask) -> Outcome:
             try:
                 return self._alone(work([job]))[0]
             except ReadError as error:

@@ -13,10 +13,9 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from pcsearch.errors import CancelledError, ReadError
-from pcsearch.ingest.committing import Outcome
-from pcsearch.ingest.jobs import Job, read_file
-from pcsearch.ingest.reading import PassingError
-from pcsearch.ingest.workers import Pool, no_beat
+from pcsearch.ingest.pipeline.reading import PassingError
+from pcsearch.ingest.pipeline.tasks import Outcome, ReadTask, read_file
+from pcsearch.ingest.pipeline.workers import Pool, no_beat
 
 R = TypeVar("R")
 
@@ -45,11 +44,11 @@ def call(name: str, look: Look, function: Callable[..., R], path: str, *argument
     return next(pool.run(lambda _: pool.call(function, no_beat, path, *arguments), [path]))
 
 
-def read_files(name: str, jobs: list[Job], looks: list[Look]) -> list[Outcome]:
+def read_files(name: str, jobs: list[ReadTask], looks: list[Look]) -> list[Outcome]:
     """Files of notes, ready to be written. The writer gives the outcomes their stamps."""
     pool = _pool(name)
 
-    def read(pair: tuple[Job, Look]) -> Outcome:
+    def read(pair: tuple[ReadTask, Look]) -> Outcome:
         job, look = pair
         try:
             _check_same(job.path, look)

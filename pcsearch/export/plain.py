@@ -12,7 +12,7 @@ import numpy as np
 
 from pcsearch.export.cells import cell
 from pcsearch.export.selection import NOTE_HEADINGS, Selection, value_to_text
-from pcsearch.ingest.lines import piece_to_line
+from pcsearch.ingest.transfer.jsonl import piece_to_line
 
 
 def write_text(selection: Selection, what: str, file: BinaryIO) -> None:
@@ -31,7 +31,9 @@ def write_lines(selection: Selection, what: str, file: BinaryIO) -> None:
     """An object a piece. With the notes, it is all that the store holds."""
     for piece in selection:
         if what == "notes":
-            line = piece_to_line(piece, selection.notes(piece))
+            line = piece_to_line(
+                piece, selection.notes(piece), selection.snapshot.evidence(piece.id)
+            )
         else:
             line = dict(zip(selection.headings(what), selection.row(piece, what), strict=True))
         text = json.dumps(line, separators=(",", ":"), default=np.ndarray.tolist)

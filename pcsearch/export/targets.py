@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from pcsearch.errors import PcsearchError
 from pcsearch.export.selection import Selection
-from pcsearch.ingest.paths import canonical
+from pcsearch.ingest.files.paths import canonical
 
 
 def check_target(path: Path, selection: Selection, overwrite: bool) -> None:

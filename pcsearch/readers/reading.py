@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 
@@ -18,12 +20,14 @@ class Reading:
     """`metadata` and `source` are as in `Piece`. `source` has the `reader` and its `version`.
 
     A file's first reading lists its `faults`: where and why other tunes of it were left out.
+    `evidence` is what a listener heard beside the notes: by name, uint8 frames x columns.
     """
 
     notes: Notes
     metadata: dict[str, Any] = field(default_factory=dict)
     source: dict[str, Any] = field(default_factory=dict)
     faults: tuple[str, ...] = ()
+    evidence: dict[str, np.ndarray] = field(default_factory=dict)
 
 
 def with_faults(readings: list[Reading], faults: list[str]) -> list[Reading]:

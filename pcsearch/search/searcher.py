@@ -19,7 +19,7 @@ from pcsearch.results import Hit, Piece, Results
 from pcsearch.runtime.threads import Cancel
 from pcsearch.store import Snapshot, Store
 from pcsearch.store.corpus import Corpus
-from pcsearch.store.latest import Latest
+from pcsearch.store.snapshot_cache import SnapshotCache
 
 if TYPE_CHECKING:
     from pcsearch.ranking import Job
@@ -55,7 +55,7 @@ class Searcher:
 
     def __init__(self, store: Store, make_listing: Callable[..., Listing] = Listing) -> None:
         self._store = store
-        self._listing = Latest(make_listing)
+        self._listing = SnapshotCache(make_listing)
 
     def listing(self, snapshot: Snapshot) -> Listing:
         return self._listing.of(snapshot)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -47,8 +46,17 @@ class Corpus:
         order = _tie_order(snapshot, pieces, np.flatnonzero(live))
         self.id, self.digest = pieces["id"][order], pieces["digest"][order]
         self.length = pieces["length"][order].astype(np.int64)
+        self.note_count = int(self.length.sum())
         self.single_line = pieces["chords"][order] >= 0.9 * self.length
-        self.barred, self.transcribed = (pieces[n][order] > 0 for n in ("barred", "transcribed"))
+        self.barred = pieces["barred"][order] > 0
+        known = earlier._noisy if earlier else {}
+        self._noisy: dict[tuple[int, ...], np.ndarray] = {
+            _key(s): known[_key(s)] if _key(s) in known else snapshot.noisy_ids(s, c["pieces"])
+            for s, c in zip(listed, loaded, strict=True)
+        }
+        noisy = joined(lambda s, c: np.isin(c["pieces"]["id"], self._noisy[_key(s)]), bool)
+        #: Whether each piece's provenance says that its notes are noisy.
+        self.transcribed = noisy[order]
         self.counts = pieces["counts"][order].astype(np.int32)
         self.first_cell = joined(lambda _, c: _starts(segments.cells_of(_lengths(c))) + 2)[order]
         self.address = {
@@ -73,7 +81,7 @@ class Corpus:
         that stay where they are for as long as their segment lives."""
         loaded, unverified = [], []
         for segment in snapshot.state["segments"]:
-            key = (segment["number"], *segment["checksums"].values())
+            key = _key(segment)
             kept = known.get(key, {})
             names = [name for name in segments.TYPES if name not in kept]
             loaded.append(columns := kept | snapshot.columns(segment, names, verify=False))
@@ -92,9 +100,9 @@ class Corpus:
         """The `pieces` that the kernels for tunes take."""
         return self.address["graph"], self.address["onset"], self.length, self.address["duration"]
 
-    @functools.cached_property
-    def note_count(self) -> int:
-        return int(self.length.sum())
+
+def _key(segment: dict[str, Any]) -> tuple[int, ...]:
+    return segment["number"], *segment["checksums"].values()
 
 
 def _lengths(columns: segments.Columns) -> np.ndarray:

@@ -15,11 +15,11 @@ import lmdb
 from pcsearch import errors
 from pcsearch.store import folder, structure
 from pcsearch.store.failures import damaged, process_limit, read_only, translated
-from pcsearch.store.folder import DATA, FORMAT, LOCK
+from pcsearch.store.folder import DATA, LOCK
 from pcsearch.store.pages import Pages
-from pcsearch.store.turns import Turns
+from pcsearch.store.write_lock import WriteLock
 
-__all__ = ["DATA", "FORMAT", "Environment", "open_environment"]
+__all__ = ["DATA", "Environment", "open_environment"]
 
 MAP_GB = 256
 
@@ -32,7 +32,7 @@ class Environment:
     """An open store, shared by every `Store` of this process. It closes with its last user."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self.process, self.turns = path, os.getpid(), Turns.of(path)
+        self.path, self.process, self.write_lock = path, os.getpid(), WriteLock.of(path)
         #: Segments of an older derivation, derived afresh. See `Snapshot.columns`.
         self.derived: dict[int, Any] = {}
         self._fit_for_writing = False
@@ -87,7 +87,7 @@ class Environment:
     def writing(self) -> Iterator[lmdb.Transaction]:
         if not self.writable:
             raise read_only(self.path)
-        with self.turns.take():
+        with self.write_lock.take():
             if not self._fit_for_writing:
                 self.verify(for_writing=True)
                 self._fit_for_writing = True

@@ -15,8 +15,9 @@ from pcsearch.runtime.aliases import PathLike
 from pcsearch.store import records, structure
 from pcsearch.store.pages import Meta, PageError, Pages
 
-FORMAT = 1
-DATA, LOCK, TURN = "data.mdb", "lock.mdb", "writer.lock"
+FORMAT = 2
+LABEL = b"pcsearch %d" % FORMAT
+DATA, LOCK, WRITE_LOCK = "data.mdb", "lock.mdb", "writer.lock"
 READERS = 1024
 UNFINISHED = "unfinished-"
 
@@ -52,13 +53,13 @@ def identify(path: Path) -> None:
     """Refuse what is not ours, or is too new, before LMDB can touch the folder."""
 
     def label(meta: Meta) -> bytes:
-        found = pages.get(meta.main, b"format") or b""
+        found = pages.get(meta.main, records.LABEL) or b""
         if found.startswith(b"pcsearch ") and found[9:].isdigit():
             return found[9:]
         for key in (records.STATE, records.NEXT_ID):
             if records.is_sound(key, pages.get(meta.main, key)):
                 raise PageError("its format number is unreadable")
-        if (path / TURN).exists():  # pcsearch has written here, so damage may hide the label
+        if (path / WRITE_LOCK).exists():  # pcsearch has written here, so damage may hide the label
             structure.verify(pages, meta, for_writing=False)
         return b""
 
@@ -76,7 +77,7 @@ def identify(path: Path) -> None:
 
 def create(path: Path) -> None:
     """Safe even if two processes make the same store at once."""
-    require_room(path, DATA, LOCK, TURN)
+    require_room(path, DATA, LOCK, WRITE_LOCK)
     path.mkdir(parents=True, exist_ok=True)
     # On Windows, LMDB 0.9 makes the file as long as the map. LMDB 1.0 grows it as needed.
     with (
@@ -84,7 +85,7 @@ def create(path: Path) -> None:
         lmdb.open(str(new), map_size=2**20, subdir=False, lock=False, lib_version=1) as fresh,
         fresh.begin(write=True) as transaction,
     ):
-        transaction.put(b"format", b"pcsearch %d" % FORMAT)
+        transaction.put(records.LABEL, LABEL)
         transaction.put(records.STATE, records.seal(records.STATE, records.empty_state()))
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import zlib
+from collections.abc import Mapping
 from typing import Any
 
 import msgpack
@@ -14,14 +15,18 @@ from pcsearch.notes import Notes
 from pcsearch.notes.standardise import seconds_to_milliseconds
 from pcsearch.results import Piece
 
-STATE = b"state"
+LABEL, STATE = b"format", b"state"
 #: A second copy of the state's `next_id`, the one counter that the pieces cannot give back.
 NEXT_ID = b"id"
 PIECE, NOTES, FIND, SEGMENT, SETTING = b"piece/", b"notes/", b"find/", b"segment/", b"setting/"
+EVIDENCE = b"evidence/"
+#: Where a piece's notes and evidence lie, by the entry of its record that has their checksum.
+CONTENTS = {"notes_checksum": NOTES, "evidence_checksum": EVIDENCE}
 
 #: What a piece can be looked up by: its path, and these entries of its source.
 FINDABLE = ("hash", "sound_hash")
 
+_EVIDENCE_BYTES = 2**30
 _PIECE_FIELDS = ("path", "metadata", "source", "note_count", "seconds")
 _TYPES = {
     "pitch": "u1",
@@ -134,6 +139,26 @@ def record_to_column(record: dict[str, Any], name: str) -> np.ndarray | None:
     if name == "onset":
         return np.cumsum(column, dtype=np.int64) / 1000
     return column / 1000 if name == "duration" else column
+
+
+def evidence_to_record(evidence: Mapping[str, np.ndarray]) -> dict[str, Any]:
+    """Each array is stored a column at a time, as a column changes slowly from frame to frame."""
+    record = {}
+    for name, frames in evidence.items():
+        if frames.dtype != np.uint8 or frames.ndim != 2:
+            raise ValueError(f"The evidence {name} must be frames x columns of uint8.")
+        record[name] = {"shape": list(frames.shape), "data": zlib.compress(frames.T.tobytes())}
+    return record
+
+
+def record_to_evidence(record: dict[str, Any]) -> dict[str, np.ndarray]:
+    evidence = {}
+    for name, packed in record.items():
+        frames, columns = packed["shape"]
+        size = min(max(frames * columns, 1), _EVIDENCE_BYTES)  # an export may claim anything
+        data = zlib.decompressobj().decompress(packed["data"], size)
+        evidence[name] = np.frombuffer(data, np.uint8).reshape(columns, frames).T.copy()
+    return evidence
 
 
 def record_to_notes(record: dict[str, Any]) -> Notes:

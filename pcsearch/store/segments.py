@@ -7,7 +7,7 @@ the postings again. A removed piece stays, marked dead, until its segment is nex
 from __future__ import annotations
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -32,7 +32,7 @@ PIECE_ROW = np.dtype(
         ("length", "<u4"),
         ("chords", "<u4"),
         ("barred", "<u4"),  # 1 if the notes have bar numbers
-        ("transcribed", "<u4"),  # 1 if they have confidences
+        ("weighted", "<u4"),  # 1 if they have confidences
         ("counts", "<u4", 12),
     ]
 )
@@ -54,9 +54,10 @@ def cells_of(length: Any) -> Any:
 
 @dataclass(frozen=True)
 class Prepared:
-    """One piece's notes, made ready outside the write transaction."""
+    """One piece's notes and evidence, made ready outside the write transaction."""
 
     record: dict[str, Any]
+    evidence: dict[str, Any]
     columns: Columns
     seconds: float
 
@@ -64,8 +65,8 @@ class Prepared:
         return len(self.columns["string"])
 
 
-def prepare(notes: Notes) -> Prepared:
-    """Compress the notes and derive their columns. Mostly runs without the GIL."""
+def prepare(notes: Notes, evidence: Mapping[str, np.ndarray] | None = None) -> Prepared:
+    """Compress the notes and the evidence, and derive the columns. Mostly runs without the GIL."""
     from pcsearch.kernels.voices import voice_graph
 
     chord = notes_to_chords(notes)
@@ -79,7 +80,13 @@ def prepare(notes: Notes) -> Prepared:
     counts = np.bincount(columns["string"], minlength=12)
     has = (notes.bar is not None, notes.confidence is not None)
     columns["pieces"] = np.array([(0, digest, len(notes), chord[-1] + 1, *has, counts)], PIECE_ROW)
-    return Prepared(records.notes_to_record(notes), columns, notes.seconds)
+    packed = records.evidence_to_record(evidence or {})
+    return Prepared(records.notes_to_record(notes), packed, columns, notes.seconds)
+
+
+def prepare_stored(notes: dict[str, Any], evidence: dict[str, Any]) -> Prepared:
+    """`prepare`, from a piece's records."""
+    return prepare(records.record_to_notes(notes), records.record_to_evidence(evidence))
 
 
 def without(columns: Columns, dead: Sequence[int]) -> Columns:

@@ -18,8 +18,9 @@ from pcsearch.runtime.threads import run_all
 from pcsearch.store import records, segments
 from pcsearch.store.failures import damaged
 
-#: Beside a segment's columns: its pieces' ids, in a form that no derivation changes.
-IDS = "ids"
+#: Beside a segment's columns, in a form that no derivation changes: its pieces' ids, and those of
+#: the pieces whose notes are noisy.
+IDS, NOISY = "ids", "noisy"
 
 
 class Snapshot:
@@ -38,6 +39,10 @@ class Snapshot:
         if self._state is None:
             self._state = records.empty_state() | self.load(records.STATE, "its list of segments")
         return self._state
+
+    @property
+    def format(self) -> int:
+        return int(bytes(self.transaction.get(records.LABEL, b"")).split()[-1])
 
     def piece(self, piece_id: int) -> Piece:
         return records.record_to_piece(piece_id, self._record(records.PIECE, piece_id))
@@ -69,6 +74,10 @@ class Snapshot:
 
     def notes(self, piece_id: int) -> Notes:
         return records.record_to_notes(self._record(records.NOTES, piece_id))
+
+    def evidence(self, piece_id: int) -> dict[str, np.ndarray]:
+        """What was heard beside the notes. Most pieces have none."""
+        return records.record_to_evidence(self._evidence_record(piece_id))
 
     def note_column(self, piece_id: int, name: str) -> np.ndarray | None:
         return records.record_to_column(self._record(records.NOTES, piece_id), name)
@@ -107,6 +116,21 @@ class Snapshot:
     def live_ids(self, segment: dict[str, Any]) -> np.ndarray:
         ids = self.ids(segment)
         return ids[~np.isin(ids, segment["dead"])]
+
+    def noisy_ids(self, segment: dict[str, Any], rows: np.ndarray) -> np.ndarray:
+        """Which of a segment's pieces, whose `PIECE_ROW`s are given, have noisy notes.
+
+        Format 1 kept no list. There they are those with confidences, and the user's own
+        transcriptions, which are sought in the records' bytes so that few are unpacked.
+        """
+        if NOISY in segment["checksums"]:
+            return np.frombuffer(self.stored(segment, NOISY), "<i8").copy()
+        noisy = rows["id"][rows["weighted"] > 0].tolist()
+        for piece_id in rows["id"][rows["weighted"] == 0].tolist():
+            value = bytes(self.transaction.get(records.numbered(records.PIECE, piece_id), b""))
+            if b"transcription" in value and self.piece(piece_id).provenance.noisy:
+                noisy.append(piece_id)
+        return np.array(noisy, "<i8")
 
     def stored(self, segment: dict[str, Any], name: str) -> memoryview | bytes:
         """The bytes of one value of a segment, of any derivation, checked."""
@@ -163,8 +187,8 @@ class Snapshot:
 
     def prepare(self, piece_ids: Iterable[int]) -> list[segments.Prepared]:
         """Stored pieces, derived again on all cores. Only this thread uses the transaction."""
-        stored = [self._record(records.NOTES, piece_id) for piece_id in piece_ids]
-        return run_all(lambda record: segments.prepare(records.record_to_notes(record)), stored)
+        stored = [(self._record(records.NOTES, n), self._evidence_record(n)) for n in piece_ids]
+        return run_all(lambda pair: segments.prepare_stored(*pair), stored)
 
     def forget_merged(self) -> None:
         """Free what was derived in memory for segments that are gone."""
@@ -191,6 +215,12 @@ class Snapshot:
                 array.flags.writeable = False
             self._derived[segment["number"]] = len(segment["dead"]), columns
         return columns
+
+    def _evidence_record(self, piece_id: int) -> dict[str, Any]:
+        if not self._record(records.PIECE, piece_id).get("evidence_checksum"):
+            return {}
+        key = records.numbered(records.EVIDENCE, int(piece_id))
+        return self.load(key, f"the evidence of piece {piece_id}")
 
     def _record(self, prefix: bytes, piece_id: int) -> Any:
         if isinstance(piece_id, int | np.integer) and 0 <= piece_id < 2**63:

@@ -11,8 +11,8 @@ from pcsearch.runtime.aliases import PathLike
 from pcsearch.store import folder
 from pcsearch.store.corpus import Corpus
 from pcsearch.store.environment import Environment, open_environment
-from pcsearch.store.latest import Latest
 from pcsearch.store.snapshot import Snapshot
+from pcsearch.store.snapshot_cache import SnapshotCache
 from pcsearch.store.writer import Writer
 
 
@@ -22,11 +22,11 @@ class Store:
     def __init__(self, path: PathLike, *, create: bool = False) -> None:
         self.path = folder.absolute(path)
         self._environment: Environment | None = open_environment(self.path, create=create)
-        self._corpus = Latest(_make_corpus)
+        self._corpus = SnapshotCache(_make_corpus)
 
     def close(self) -> None:
         """Transactions under way run to their end."""
-        self._environment, self._corpus = None, Latest(_make_corpus)
+        self._environment, self._corpus = None, SnapshotCache(_make_corpus)
 
     @contextlib.contextmanager
     def read(self) -> Iterator[Snapshot]:
@@ -51,7 +51,7 @@ class Store:
         if environment is None:
             raise StoreError(f"The store at {self.path} has been closed.")
         if environment.process != os.getpid():
-            self._corpus = Latest(_make_corpus)
+            self._corpus = SnapshotCache(_make_corpus)
             environment = self._environment = open_environment(self.path, create=False)
         return environment
 

@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 import lmdb
+import numpy as np
 
 from pcsearch.results import Piece
-from pcsearch.store import records, segments
+from pcsearch.store import folder, records, segments
 from pcsearch.store.segments import Columns, Prepared, cells_of
-from pcsearch.store.snapshot import IDS, Snapshot, segment_key, with_id
+from pcsearch.store.snapshot import IDS, NOISY, Snapshot, segment_key, with_id
 
 
 class Writer(Snapshot):
@@ -36,14 +37,21 @@ class Writer(Snapshot):
         """Add a piece under a new id, or in place of the piece `replacing`, whose id it keeps."""
         piece_id = self.state["next_id"] if replacing is None else self.piece(replacing).id
         piece = Piece(piece_id, path, metadata, source, len(prepared), prepared.seconds)
-        key = records.numbered(records.NOTES, piece_id)
-        notes = records.seal(key, prepared.record)
-        sealed = self._seal_piece(piece, notes[:8])
+        values, checksums = {}, {}
+        for (name, prefix), record in zip(
+            records.CONTENTS.items(), (prepared.record, prepared.evidence), strict=True
+        ):
+            if record:
+                key = records.numbered(prefix, piece_id)
+                values[key] = records.seal(key, record)
+                checksums[name] = values[key][:8]
+        sealed = self._seal_piece(piece, checksums)
         if replacing is not None:
             self.remove(replacing)
         self.state["next_id"] = max(self.state["next_id"], piece_id + 1)
         self._put_piece(piece, sealed)
-        self.transaction.put(key, notes)
+        for key, value in values.items():
+            self.transaction.put(key, value)
         self.index(piece_id, prepared)
         records.count(self.state, piece)
         return piece
@@ -54,15 +62,20 @@ class Writer(Snapshot):
         piece = dataclasses.replace(old, **changes)
         if piece != old:
             record = self._record(records.PIECE, piece_id)
-            sealed = self._seal_piece(piece, record.get("notes_checksum"))
+            sealed = self._seal_piece(
+                piece, {n: record[n] for n in records.CONTENTS if n in record}
+            )
             for key in records.find_keys(old):
                 self.transaction.delete(key)
             self._put_piece(piece, sealed)
+            if piece.provenance.noisy != old.provenance.noisy:
+                self.unindex(piece)
+                self.index(piece.id, self.prepare([piece.id])[0])
         return piece
 
     def remove(self, piece_id: int) -> Piece:
         piece = self.piece(piece_id)
-        keys = [records.numbered(prefix, piece.id) for prefix in (records.PIECE, records.NOTES)]
+        keys = [records.numbered(p, piece.id) for p in (records.PIECE, *records.CONTENTS.values())]
         for key in keys + records.find_keys(piece):
             self.transaction.delete(key)
         records.count(self.state, piece, -1)
@@ -111,6 +124,7 @@ class Writer(Snapshot):
             if segment["live_cells"] < segment["cells"] / 2:
                 self._merge([segment], [])
         self.state["revision"] += 1
+        self.transaction.put(records.LABEL, folder.LABEL)  # an older pcsearch must now keep out
         self._put(records.STATE, self.state)
         self._put(records.NEXT_ID, self.state["next_id"])
 
@@ -151,12 +165,18 @@ class Writer(Snapshot):
             "checksums": {},
         }
         columns[IDS] = ids.astype("<i8")
-        for name in (IDS, *segments.TYPES):
+        columns[NOISY] = columns[IDS][list(map(self._is_noisy, columns["pieces"]))]
+        for name in (IDS, NOISY, *segments.TYPES):
             data = columns.pop(name).view("u1").data
             segment["checksums"][name] = records.checksum(data)
             self.transaction.put(segment_key(segment, name), data)
         self.state["next_segment"] += 1
         self.state["segments"].append(segment)
+
+    def _is_noisy(self, row: np.void) -> bool:
+        """Where the source does not say, as for notes from memory in format 1, confidences do."""
+        piece = self.piece(row["id"])
+        return piece.provenance.noisy or ("noisy" not in piece.source and bool(row["weighted"]))
 
     def _drop(self, segment: dict[str, Any]) -> None:
         self.state["segments"].remove(segment)
@@ -168,9 +188,9 @@ class Writer(Snapshot):
             self._live[segment["number"]] = set(self.live_ids(segment).tolist())
         return self._live[segment["number"]]
 
-    def _seal_piece(self, piece: Piece, notes_checksum: bytes | None) -> bytes:
-        """By the last two entries, `salvage` tells a piece's newest record and its own notes."""
-        marks = {"revision": self.state["revision"], "notes_checksum": notes_checksum}
+    def _seal_piece(self, piece: Piece, checksums: dict[str, bytes]) -> bytes:
+        """By the marks, `salvage` tells a piece's newest record, and its own notes and evidence."""
+        marks = {"revision": self.state["revision"]} | checksums
         key = records.numbered(records.PIECE, piece.id)
         return records.seal(key, records.piece_to_record(piece) | marks)
 

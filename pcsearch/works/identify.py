@@ -9,9 +9,9 @@ from pathlib import Path
 
 from pcsearch import limits, readers
 from pcsearch.errors import QueryError, ReadError
-from pcsearch.ingest.paths import canonical
-from pcsearch.ingest.walking import walk
-from pcsearch.ingest.workers import Beat, Pool
+from pcsearch.ingest.files.paths import canonical
+from pcsearch.ingest.files.walking import walk
+from pcsearch.ingest.pipeline.workers import Beat, Pool
 from pcsearch.notes import Notes
 from pcsearch.query import parse
 from pcsearch.query.files import file_to_notes

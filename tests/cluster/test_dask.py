@@ -13,8 +13,8 @@ from music_files import write_abc, write_midi, write_wave
 import pcsearch
 from pcsearch.cli import main
 from pcsearch.cluster import tasks
-from pcsearch.ingest.jobs import Job
-from pcsearch.ingest.reading import PassingError
+from pcsearch.ingest.pipeline.reading import PassingError
+from pcsearch.ingest.pipeline.tasks import ReadTask
 
 distributed = pytest.importorskip("distributed")
 
@@ -54,7 +54,7 @@ def held(index):
 
 
 def test_an_import_equals_the_local_one_though_a_worker_dies(cluster, tmp_path, monkeypatch):
-    monkeypatch.setattr("pcsearch.ingest.pipeline.BATCH_FILES", 3)
+    monkeypatch.setattr("pcsearch.ingest.pipeline.running.BATCH_FILES", 3)
     music, options = tmp_path / "music", {"transcriptions": tmp_path / "midi"}
     for seed in range(9):
         write_midi(music / ("4once.mid" if seed == 4 else f"{seed}.mid"), seed)
@@ -105,7 +105,7 @@ def test_a_worker_reads_no_other_file_than_the_writer_saw(tmp_path):
     path = str(write_midi(tmp_path / "a.mid", 1))
     look = tasks.look_at(path)
     os.utime(path, (0, 1e9))
-    outcomes = tasks.read_files("test", [Job(path), Job(f"{path}x")], [look, look])
+    outcomes = tasks.read_files("test", [ReadTask(path), ReadTask(f"{path}x")], [look, look])
     tasks.end_import("test")
     assert [type(outcome.error) for outcome in outcomes] == [PassingError] * 2
     assert "another file" in str(outcomes[0].error)
@@ -115,7 +115,7 @@ def test_a_worker_reads_no_other_file_than_the_writer_saw(tmp_path):
 def test_a_stopped_import_frees_the_worker(tmp_path, monkeypatch):
     monkeypatch.setattr(tasks, "read_file", lambda *_: tasks.end_import("stopped") or sleep(0.1))
     with pytest.raises(pcsearch.CancelledError):
-        tasks.read_files("stopped", [Job("a.mid")] * 9, [None] * 9)
+        tasks.read_files("stopped", [ReadTask("a.mid")] * 9, [None] * 9)
 
 
 def test_no_scheduler_or_no_worker_is_an_error(tmp_path, monkeypatch):

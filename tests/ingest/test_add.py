@@ -8,7 +8,7 @@ from music_files import melody, notes_of, write_abc, write_midi
 
 import pcsearch
 from pcsearch import Report, readers
-from pcsearch.ingest import committing, pipeline
+from pcsearch.ingest.pipeline import committing, running
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs links, pipes and modes")
 
@@ -123,7 +123,7 @@ def test_two_adds_at_once_add_each_file_once(index, music):
 
 def test_an_interrupted_import_resumes(index, music, monkeypatch):
     monkeypatch.setattr(committing, "CELLS", 12)
-    for seed in range(pipeline.FEW_FILES + 4):
+    for seed in range(running.FEW_FILES + 4):
         write_midi(music / f"{seed:02}.mid", seed)
 
     def interrupt(_done, _total, path):
@@ -138,7 +138,7 @@ def test_an_interrupted_import_resumes(index, music, monkeypatch):
 
 
 def test_a_script_needs_no_guard(music, tmp_path):
-    for seed in range(pipeline.FEW_FILES + 1):
+    for seed in range(running.FEW_FILES + 1):
         write_midi(music / f"{seed}.mid", seed)
     script = tmp_path / "script.py"
     script.write_text("import pcsearch\nprint(pcsearch.Index('s', create=True).add('music').added)")

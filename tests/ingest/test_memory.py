@@ -10,14 +10,14 @@ import tracemalloc
 import pytest
 from music_files import write_midi
 
-from pcsearch.ingest import committing
-from pcsearch.ingest.backlog import Backlog
-from pcsearch.ingest.jobs import Job
+from pcsearch.ingest.pipeline import committing
+from pcsearch.ingest.pipeline.backlog import Backlog
+from pcsearch.ingest.pipeline.tasks import ReadTask
 
 # Frees 16 MB beneath a block that stays, and prints the megabytes that this gave back.
 FREEING = """
 import contextlib, mmap, sys
-from pcsearch.ingest import memory
+from pcsearch.ingest.pipeline import memory
 
 def resident():
     with open("/proc/self/statm") as file:
@@ -38,11 +38,11 @@ def test_the_files_that_wait_take_no_memory():
     with contextlib.closing(Backlog()) as backlog:
         tracemalloc.start()
         for number in range(20_000):
-            backlog.append(Job(f"/music/{number}.mid"))
+            backlog.append(ReadTask(f"/music/{number}.mid"))
         held = tracemalloc.get_traced_memory()[0]
         tracemalloc.stop()
         assert held < 500_000
-        assert [job.path for job in backlog.of_notes()] == [
+        assert [task.path for task in backlog.of_notes()] == [
             f"/music/{n}.mid" for n in range(20_000)
         ]
 

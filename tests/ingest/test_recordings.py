@@ -6,7 +6,7 @@ import pytest
 from music_files import melody, notes_of, write_midi, write_wave
 
 from pcsearch import ReadError, Report
-from pcsearch.ingest.workers import Pool, guarded
+from pcsearch.ingest.pipeline.workers import Pool, guarded
 from pcsearch.readers import Reading, audio
 
 
@@ -44,7 +44,7 @@ def test_no_sound_is_transcribed_twice(index, music, heard):
 
 
 def test_nor_when_tracks_swap_names_or_a_twin_fails(index, music, heard, monkeypatch):
-    monkeypatch.setattr("pcsearch.ingest.pipeline.AUDIO_PATIENCE", 0)
+    monkeypatch.setattr("pcsearch.ingest.pipeline.running.AUDIO_PATIENCE", 0)
     monkeypatch.setenv("PCSEARCH_THREADS", "1")
     for number in range(4):
         write_wave(music / f"{number}.wav", number)

@@ -6,7 +6,7 @@ from music_files import melody, write_abc, write_midi
 
 import pcsearch
 from pcsearch import Report, readers
-from pcsearch.ingest import walking
+from pcsearch.ingest.files import walking
 
 
 def names(index):

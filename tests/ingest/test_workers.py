@@ -3,7 +3,7 @@ import reader_faults
 from music_files import write_midi
 
 from pcsearch import CancelledError, ReadError, limits
-from pcsearch.ingest.workers import Pool
+from pcsearch.ingest.pipeline.workers import Pool
 
 
 def test_a_crash_a_hang_or_a_bug_costs_one_file(music, monkeypatch):

@@ -43,7 +43,7 @@ def test_a_folder_of_other_things_is_left_alone(tmp_path):
 @pytest.mark.parametrize("engine", [0, 1])
 @pytest.mark.parametrize(
     ("label", "error"),
-    [(b"theirs", errors.StoreNotFoundError), (b"pcsearch 2", errors.StoreVersionError)],
+    [(b"theirs", errors.StoreNotFoundError), (b"pcsearch 3", errors.StoreVersionError)],
 )
 def test_another_lmdb_or_a_newer_format_is_untouched(tmp_path, engine, label, error):
     with lmdb.open(str(tmp_path), max_dbs=2, lib_version=engine) as theirs:
@@ -236,9 +236,9 @@ def test_a_child_that_exits_normally_ends_nothing_of_the_parents(store, python):
 @posix
 def test_a_second_writer_waits_aloud_and_can_be_stopped(store):
     script = """if True:
-        import signal, sys, pcsearch.cli, pcsearch.store.turns
+        import signal, sys, pcsearch.cli, pcsearch.store.write_lock
         signal.signal(signal.SIGINT, signal.default_int_handler)
-        pcsearch.store.turns.PATIENCE = 0
+        pcsearch.store.write_lock.PATIENCE = 0
         sys.exit(pcsearch.cli.main(["remove", sys.argv[2], "--store", sys.argv[1]]))
     """
     with store.write():

@@ -22,7 +22,7 @@ from pathlib import Path
 
 import pcsearch
 from pcsearch.errors import StoreFullError
-from pcsearch.ingest import committing
+from pcsearch.ingest.pipeline import committing
 from pcsearch.notes import Notes
 from pcsearch.store import segments, upkeep
 from tools.support import forking

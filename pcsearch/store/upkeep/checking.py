@@ -88,12 +88,15 @@ def examine(snapshot: Snapshot, *, progress: Progress = None, derive: bool) -> F
 
 def stray_keys(snapshot: Snapshot, state: dict[str, Any], start: bytes = b"") -> Iterator[bytes]:
     """The keys, from `start`, that nothing accounts for."""
-    known = {b"format", records.STATE, records.NEXT_ID}
+    known = {records.LABEL, records.STATE, records.NEXT_ID}
     known |= {segment_key(s, name) for s in state["segments"] for name in s["checksums"]}
     for key in snapshot.keys(b"", start):
         if key.startswith(records.FIND):
             number = records.number_of(key)
             if not snapshot.has(number) or key not in records.find_keys(snapshot.piece(number)):
+                yield key
+        elif key.startswith(records.EVIDENCE):
+            if not snapshot.has(records.number_of(key)):
                 yield key
         elif key not in known and not key.startswith(
             (records.PIECE, records.NOTES, records.SETTING)
@@ -110,14 +113,24 @@ def segment_is_sound(snapshot: Snapshot, segment: dict[str, Any]) -> bool:
     return True
 
 
+def _is_whole(snapshot: Snapshot, piece_id: int) -> bool:
+    def is_sound(prefix: bytes) -> bool:
+        key = records.numbered(prefix, piece_id)
+        return records.is_sound(key, snapshot.transaction.get(key))
+
+    if not (is_sound(records.PIECE) and is_sound(records.NOTES)):
+        return False
+    record = snapshot.load(records.numbered(records.PIECE, piece_id), "")
+    return "evidence_checksum" not in record or is_sound(records.EVIDENCE)
+
+
 def _check_pieces(snapshot: Snapshot, findings: Findings) -> tuple[dict[str, Any], np.ndarray]:
     counted, unfindable = records.empty_state(), 0
     kinds = (records.PIECE, records.NOTES)
     numbers = [np.fromiter(map(records.number_of, snapshot.keys(k)), np.uint64) for k in kinds]
     ids = np.union1d(*numbers)
     for piece_id in ids.tolist():
-        keys = [records.numbered(kind, piece_id) for kind in kinds]
-        if not all(records.is_sound(key, snapshot.transaction.get(key)) for key in keys):
+        if not _is_whole(snapshot, piece_id):
             findings.damaged.append(piece_id)
             findings.report(f"Piece {piece_id} is incomplete or fails its checksum.", "salvage")
             continue

@@ -21,9 +21,9 @@ from pcsearch.store.failures import translated
 from pcsearch.store.pages import PageError
 from pcsearch.store.snapshot import IDS, segment_key
 from pcsearch.store.store import Store
-from pcsearch.store.turns import Turns
 from pcsearch.store.upkeep.copying import new_store
-from pcsearch.store.upkeep.remains import Remains
+from pcsearch.store.upkeep.page_scan import PageScan
+from pcsearch.store.write_lock import WriteLock
 
 
 @dataclass
@@ -34,6 +34,7 @@ class Salvaged:
     pieces: int = 0
     lost: list[tuple[int, str]] = field(default_factory=list)
     doubtful: list[int] = field(default_factory=list)
+    lost_evidence: list[int] = field(default_factory=list)
     lost_settings: list[str] = field(default_factory=list)
 
     def to_json(self) -> dict[str, Any]:
@@ -48,77 +49,94 @@ def salvage(path: PathLike, destination: PathLike, *, progress: Progress = None)
             folder.require_store(source)
             with contextlib.suppress(PageError):
                 folder.identify(source)
-            if os.access(source / folder.TURN, os.W_OK):  # no writer may reuse a page meanwhile
-                stack.enter_context(Turns.of(source).take())
+            if os.access(
+                source / folder.WRITE_LOCK, os.W_OK
+            ):  # no writer may reuse a page meanwhile
+                stack.enter_context(WriteLock.of(source).take())
             file = stack.enter_context(open(source / folder.DATA, "rb", buffering=0))
-            remains = Remains(file)
+            scan = PageScan(file)
         draft = stack.enter_context(new_store(destination))
         store = stack.enter_context(contextlib.closing(Store(draft, create=True)))
-        return _fill(store, remains, source, progress)
+        return _fill(store, scan, source, progress)
 
 
-def _fill(store: Store, remains: Remains, source: Path, progress: Progress) -> Salvaged:
-    states = [records.empty_state() | state for state in remains.records(records.STATE)]
+def _fill(store: Store, scan: PageScan, source: Path, progress: Progress) -> Salvaged:
+    states = [records.empty_state() | state for state in scan.records(records.STATE)]
     state = max(states or [records.empty_state()], key=lambda state: state["revision"])
-    live, outcome = _live_ids(remains, state) if states else None, Salvaged()
-    found = _pieces(remains, state, live, outcome)
+    live, outcome = _live_ids(scan, state) if states else None, Salvaged()
+    found = _pieces(scan, state, live, outcome)
     done, total = 0, sum(piece.note_count for piece, _ in found)
     for batch in batches(found, lambda item: segments.cells_of(item[0].note_count), segments.CELLS):
         if progress:
             progress(done, total, batch[0][0].path)
         done += sum(piece.note_count for piece, _ in batch)
-        stored = [(p, remains.sealed(records.numbered(records.NOTES, p.id), c)) for p, c in batch]
-        outcome.lost += [(piece.id, piece.path) for piece, notes in stored if notes is None]
-        whole = [(piece, notes) for piece, notes in stored if notes is not None]
-        ready = run_all(lambda item: segments.prepare(records.record_to_notes(item[1])), whole)
+        whole = []
+        for piece, record in batch:
+            notes, evidence = _contents(scan, piece.id, record)
+            if not notes:
+                outcome.lost.append((piece.id, piece.path))
+                continue
+            if evidence is None:  # the notes are still worth having, and `sync --refresh` mends it
+                outcome.lost_evidence.append(piece.id)
+                piece = dataclasses.replace(piece, source=piece.source | {"version": 0})
+            whole.append((piece, (notes, evidence or {})))
+        ready = run_all(lambda item: segments.prepare_stored(*item[1]), whole)
         with store.write() as writer:
             for (piece, _), prepared in zip(whole, ready, strict=True):
                 writer.set_state(next_id=piece.id)
                 writer.add(prepared, piece.path, piece.metadata, piece.source)
         outcome.pieces += len(whole)
-    if not outcome.pieces and (outcome.lost or not states or state["pieces"] or remains.loose):
+    if not outcome.pieces and (outcome.lost or not states or state["pieces"] or scan.loose):
         raise StoreDamagedError(f"No whole piece is left in {source}. Restore it from a backup.")
     lost = dict(outcome.lost)
     outcome.lost, outcome.doubtful = sorted(lost.items()), sorted({*outcome.doubtful} - {*lost})
     with store.write() as writer:
-        names = {k[len(records.SETTING) :] for k in remains.keys(records.SETTING)}
+        names = {k[len(records.SETTING) :] for k in scan.keys(records.SETTING)}
         for name in sorted({n.decode(errors="replace") for n in names} | {*state["settings"]}):
-            if values := remains.records(records.SETTING + name.encode()):
+            if values := scan.records(records.SETTING + name.encode()):
                 writer.set_setting(name, values[-1])
             else:
                 outcome.lost_settings.append(name)
-        used = [piece.id + 1 for piece, _ in found] + remains.records(records.NEXT_ID)
+        used = [piece.id + 1 for piece, _ in found] + scan.records(records.NEXT_ID)
         writer.set_state(next_id=max([state["next_id"], *used]))
     return outcome
 
 
+def _contents(scan: PageScan, piece_id: int, record: dict[str, Any]) -> list[Any]:
+    """The records of a piece's notes and evidence. One that is lost is None."""
+    return [
+        scan.sealed(records.numbered(prefix, piece_id), record[name]) if name in record else {}
+        for name, prefix in records.CONTENTS.items()
+    ]
+
+
 def _pieces(
-    remains: Remains, state: dict[str, Any], live: set[int] | None, outcome: Salvaged
-) -> list[tuple[Piece, bytes | None]]:
-    """Each piece's newest sound record, in order of id, with the checksum of its notes."""
+    scan: PageScan, state: dict[str, Any], live: set[int] | None, outcome: Salvaged
+) -> list[tuple[Piece, dict[str, Any]]]:
+    """Each piece's newest sound record, in order of id."""
     found = []
-    keys = remains.keys(records.PIECE) + remains.keys(records.NOTES)
-    listed = {records.number_of(key) for key in keys if key not in remains.loose}
+    keys = scan.keys(records.PIECE) + scan.keys(records.NOTES)
+    listed = {records.number_of(key) for key in keys if key not in scan.loose}
     for piece_id in sorted({*map(records.number_of, keys), *(live or ())}):
         key = records.numbered(records.PIECE, piece_id)
         removed = live is not None and piece_id < state["next_id"] and piece_id not in live
         if removed and piece_id not in listed:
             continue
-        if versions := remains.records(key):
+        if versions := scan.records(key):
             record = max(versions, key=lambda record: record.get("revision", 0))
-            found.append((records.record_to_piece(piece_id, record), record.get("notes_checksum")))
-            if key in remains.loose:
+            found.append((records.record_to_piece(piece_id, record), record))
+            if key in scan.loose:
                 outcome.doubtful.append(piece_id)
         elif live is None or piece_id in live:
             outcome.lost.append((piece_id, ""))
     return found
 
 
-def _live_ids(remains: Remains, state: dict[str, Any]) -> set[int] | None:
+def _live_ids(scan: PageScan, state: dict[str, Any]) -> set[int] | None:
     """The pieces of a state, if its segments can still say."""
     live: set[int] = set()
     for segment in state["segments"]:
-        for value in remains.values(segment_key(segment, IDS)):
+        for value in scan.values(segment_key(segment, IDS)):
             if records.checksum(value) == segment["checksums"].get(IDS):
                 live |= set(np.frombuffer(value, "<i8").tolist()) - set(segment["dead"])
     return live if len(live) == state["pieces"] else None

@@ -26,9 +26,7 @@ R = TypeVar("R")
 
 Beat = Callable[[float], None]
 _TICK = 0.2  # seconds
-_START = (
-    "import sys; sys.path[:] = sys.argv[1:]; from pcsearch.ingest.workers import serve; serve()"
-)
+_START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 def no_beat(_done: float) -> None:

@@ -15,7 +15,7 @@ from pcsearch.store import Snapshot, Store
 _OF_THE_FILE = ("catalogue", "overridden")
 
 
-class Sounds:
+class TranscriptionCache:
     """Sees to it that one import transcribes no sound twice, nor any that the store has."""
 
     def __init__(self, store: Store) -> None:
@@ -59,4 +59,4 @@ class Sounds:
 
 def _reading(snapshot: Snapshot, piece: Piece) -> Reading:
     source = {key: value for key, value in piece.source.items() if key not in _OF_THE_FILE}
-    return Reading(snapshot.notes(piece.id), {}, source)
+    return Reading(snapshot.notes(piece.id), {}, source, evidence=snapshot.evidence(piece.id))

@@ -13,7 +13,7 @@ from pcsearch.store.snapshot import Snapshot
 T = TypeVar("T")
 
 
-class Latest(Generic[T]):
+class SnapshotCache(Generic[T]):
     """One thread makes it while the others wait. Two states are kept, since during a write some
     readers are still in the one before."""
 

@@ -10,13 +10,14 @@ from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
 from pcsearch.errors import ReadError
-from pcsearch.ingest.adding import find_pairs
-from pcsearch.ingest.followed import Followed, own_metadata, with_catalogue
-from pcsearch.ingest.paths import canonical, is_within, spellings
-from pcsearch.ingest.pipeline import Remote, ingest
-from pcsearch.ingest.planning import plan
+from pcsearch.ingest.changes.adding import find_pairs
+from pcsearch.ingest.fields.layers import own_metadata, with_catalogue
+from pcsearch.ingest.files.paths import canonical, is_within, spellings
+from pcsearch.ingest.files.walking import Presence, walk
+from pcsearch.ingest.pipeline.planning import plan
+from pcsearch.ingest.pipeline.running import Remote, ingest
 from pcsearch.ingest.report import Report
-from pcsearch.ingest.walking import Presence, walk
+from pcsearch.ingest.tracking.sync_state import SyncState
 from pcsearch.notes.display import counted
 from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.store import Store, Writer
@@ -34,12 +35,12 @@ def sync(
     with store.write() as writer:
         for old, new in (moved or {}).items():
             _move(writer, spellings(old), canonical(new), report)
-        for folder in Followed(writer).folders:
+        for folder in SyncState(writer).folders:
             if os.path.isdir(folder) and (real := canonical(folder)) != folder:
                 _move(writer, [folder], real, report)  # it moved, and left a link behind
     repointed = report.moved
     with store.read() as snapshot:
-        followed = Followed(snapshot)
+        followed = SyncState(snapshot)
         folders, unreadable, removed = followed.tables()
         stored = Counter(piece.path for piece in snapshot.pieces() if piece.path)
 
@@ -57,13 +58,13 @@ def sync(
                 missing.append(path)
     pairs = find_pairs(found.files, folders, report)
     with store.read() as snapshot:
-        jobs = plan(snapshot, found.files, pairs, report, syncing=True)
-    with contextlib.closing(jobs):
-        ingest(store, jobs, presence, report, progress, remote)
+        tasks = plan(snapshot, found.files, pairs, report, syncing=True)
+    with contextlib.closing(tasks):
+        ingest(store, tasks, presence, report, progress, remote)
     report.unchanged = max(0, report.unchanged - repointed)
 
     with store.write() as writer:
-        followed = Followed(writer)
+        followed = SyncState(writer)
         for folder in sorted(found.folders - folders.keys()):
             followed.folders.setdefault(folder, None)
         seen = {presence.home(path) for path in stored if path in found.files} if missing else set()
@@ -74,7 +75,7 @@ def sync(
 
 def _drop(
     writer: Writer,
-    followed: Followed,
+    followed: SyncState,
     missing: list[str],
     presence: Presence,
     seen: set[str],
@@ -103,7 +104,7 @@ def _move(writer: Writer, olds: list[str], new: str, report: Report) -> None:
     """Point all that lay at or below the old path at the new."""
     if not os.path.exists(new):
         raise ReadError(f"{new} does not exist. Name the old place first, and then the new.")
-    followed, pieces = Followed(writer), writer.pieces()
+    followed, pieces = SyncState(writer), writer.pieces()
     known = [piece.path for piece in pieces] + [path for t in followed.tables() for path in t]
     known += filter(None, followed.folders.values())
     old = next((old for old in olds if any(is_within(path, old) for path in known)), None)

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import base64
 import json
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
+
+import numpy as np
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
@@ -18,6 +22,8 @@ from pcsearch.runtime.aliases import Progress
 from pcsearch.store import Prepared, Store, prepare, records
 from pcsearch.store.segments import CELLS, cells_of
 
+Evidence = dict[str, np.ndarray]
+
 SUFFIXES = (".jsonl", ".ndjson")
 _SOURCE_TYPES: dict[str, type] = {"catalogue": dict, "overridden": dict} | dict.fromkeys(
     ("hash", "sound_hash", "notes_hash", "stamp", "transcription"), str
@@ -26,18 +32,29 @@ _GREATEST_ID = 2**31
 _BLOCK = 2**20
 
 
-def piece_to_line(piece: Piece, notes: Notes) -> dict[str, Any]:
+def piece_to_line(piece: Piece, notes: Notes, evidence: Evidence) -> dict[str, Any]:
     """What `line_to_piece` needs."""
     columns = {name: column.tolist() for name, column in notes.columns().items()}
     known = {"id": piece.id, "path": piece.path, "metadata": piece.metadata}
-    return known | {"source": piece.source, "notated": notes.notated, "notes": columns}
+    known |= {"source": piece.source, "notated": notes.notated, "notes": columns}
+    packed = {
+        name: {"shape": it["shape"], "data": base64.b64encode(it["data"]).decode()}
+        for name, it in records.evidence_to_record(evidence).items()
+    }
+    return known | ({"evidence": packed} if packed else {})
 
 
-def line_to_piece(line: bytes) -> tuple[Piece, Notes]:
+def _unpack_evidence(packed: dict[str, Any]) -> Evidence:
+    record = {name: it | {"data": base64.b64decode(it["data"])} for name, it in packed.items()}
+    return records.record_to_evidence(record)
+
+
+def line_to_piece(line: bytes) -> tuple[Piece, Notes, Evidence]:
     try:
         data = json.loads(line)
         notes = Notes.of(**data["notes"], notated=data["notated"])
         piece = Piece(data["id"], data["path"], data["metadata"], data["source"], len(notes), 0)
+        evidence = _unpack_evidence(data.get("evidence", {}))
         sound = (
             isinstance(piece.id, int)
             and isinstance(piece.path, str)
@@ -49,13 +66,21 @@ def line_to_piece(line: bytes) -> tuple[Piece, Notes]:
         )
     except ReadError:
         raise
-    except (ValueError, TypeError, LookupError, AttributeError, RecursionError):
+    except (
+        ValueError,
+        TypeError,
+        LookupError,
+        AttributeError,
+        RecursionError,
+        OverflowError,
+        zlib.error,
+    ):
         sound = False
     if not sound or not len(notes):
         raise ReadError("It is not a piece with its notes, as `pcsearch export` writes them.")
     check_plain(piece.metadata)
     check_plain(piece.source)
-    return piece, notes
+    return piece, notes, evidence
 
 
 def check_plain(metadata: dict[str, Any]) -> dict[str, Any]:
@@ -75,11 +100,11 @@ def restore(store: Store, path: str, report: Report, progress: Progress) -> None
     claimed: set[int] = set()
     cells = differing = 0
     try:
-        for piece, notes in _read(path, report, progress):
+        for piece, notes, evidence in _read(path, report, progress):
             if cells + cells_of(len(notes)) > CELLS:
                 differing += _commit(store, batch, claimed, report)
                 batch, cells = [], 0
-            batch.append((piece, prepare(notes)))
+            batch.append((piece, prepare(notes, evidence)))
             cells += cells_of(len(notes))
     except ReadError as error:
         report.failed.append((path, str(error)))
@@ -90,7 +115,7 @@ def restore(store: Store, path: str, report: Report, progress: Progress) -> None
         )
 
 
-def _read(path: str, report: Report, progress: Progress) -> Iterator[tuple[Piece, Notes]]:
+def _read(path: str, report: Report, progress: Progress) -> Iterator[tuple[Piece, Notes, Evidence]]:
     size, number, faults = check_file(Path(path)), 0, 0
     try:
         with open(path, "rb") as file:

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from pcsearch.errors import ReadError
-from pcsearch.ingest.followed import own_metadata, with_catalogue
-from pcsearch.ingest.naming import Endings, name_to_parts
-from pcsearch.ingest.paths import ancestors_in, canonical
+from pcsearch.ingest.fields.layers import own_metadata, with_catalogue
+from pcsearch.ingest.files.pairing import Endings, name_to_parts
+from pcsearch.ingest.files.paths import ancestors_in, canonical
 from pcsearch.ingest.report import Report
 from pcsearch.notes.display import counted
 from pcsearch.readers.catalogue import Row, read_catalogue

@@ -5,49 +5,22 @@ from __future__ import annotations
 import os
 import time
 from collections import defaultdict, deque
-from dataclasses import dataclass
 from typing import Any
 
-from pcsearch.errors import ReadError
-from pcsearch.ingest import memory
-from pcsearch.ingest.followed import Followed, trace, with_catalogue
-from pcsearch.ingest.reading import PassingError, notes_hash
+from pcsearch.ingest.fields.layers import with_catalogue
+from pcsearch.ingest.files.walking import Presence
+from pcsearch.ingest.pipeline import memory
+from pcsearch.ingest.pipeline.reading import PassingError
+from pcsearch.ingest.pipeline.tasks import Outcome, Tune
+from pcsearch.ingest.pipeline.transcription_cache import TranscriptionCache
 from pcsearch.ingest.report import Report, left_out_notice
-from pcsearch.ingest.sounds import Sounds
-from pcsearch.ingest.walking import Presence
-from pcsearch.readers import Reading
-from pcsearch.results import Piece
-from pcsearch.store import Prepared, Store, Writer, prepare
+from pcsearch.ingest.tracking.sync_state import SyncState, trace
+from pcsearch.results import Piece, Provenance
+from pcsearch.store import Store, Writer
 from pcsearch.store.segments import CELLS, cells_of
 
 _PIECES_A_PAGE = 32  # whose look-up keys fill one of LMDB's pages
 _CELLS_A_PAGE = 2  # take as much memory as a copy of a page, with the hole beside it in the heap
-
-
-@dataclass(frozen=True)
-class Tune:
-    """One piece of a file, ready to be written."""
-
-    prepared: Prepared
-    metadata: dict[str, Any]
-    source: dict[str, Any]
-
-    @classmethod
-    def of(cls, reading: Reading, source: dict[str, Any]) -> Tune:
-        source = reading.source | source | {"notes_hash": notes_hash(reading.notes)}
-        return cls(prepare(reading.notes), reading.metadata, source)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """A file's tunes, or its error. With neither, it was touched, and its `hash` is as before."""
-
-    path: str
-    stamp: str | None
-    tunes: tuple[Tune, ...] = ()
-    hash: str | None = None
-    error: ReadError | None = None
-    faults: tuple[str, ...] = ()  # of the tunes that were left out
 
 
 class Committer:
@@ -60,10 +33,12 @@ class Committer:
     in a large store than in a small one.
     """
 
-    def __init__(self, store: Store, report: Report, sounds: Sounds, presence: Presence) -> None:
+    def __init__(
+        self, store: Store, report: Report, cache: TranscriptionCache, presence: Presence
+    ) -> None:
         self.patience = 20.0
         self.named: set[str] = set()  # files that come back even if they were removed
-        self._store, self._report, self._sounds, self._presence = store, report, sounds, presence
+        self._store, self._report, self._cache, self._presence = store, report, cache, presence
         self._waiting: list[Outcome] = []
         self._cells, self._since = 0, 0.0
         self._key_pages = 0
@@ -92,7 +67,7 @@ class Committer:
         if not waiting:
             return
         with self._store.write() as writer:
-            followed = Followed(writer)
+            followed = SyncState(writer)
             for outcome in waiting:
                 if outcome.error is None:
                     followed.unreadable.pop(outcome.path, None)
@@ -105,7 +80,7 @@ class Committer:
                         followed.unreadable[outcome.path] = None if passing else outcome.stamp
             followed.save()
 
-    def _write(self, writer: Writer, followed: Followed, outcome: Outcome) -> None:
+    def _write(self, writer: Writer, followed: SyncState, outcome: Outcome) -> None:
         path, report = outcome.path, self._report
         old = writer.find("path", path)
         if not outcome.tunes:
@@ -137,10 +112,10 @@ class Committer:
     ) -> None:
         new = with_catalogue(tune.metadata, source, old.source.get("catalogue", {}))
         same_notes = old.source.get("notes_hash") == source["notes_hash"]
-        if same_notes:
+        if same_notes and old.provenance == Provenance.of(source):
             writer.update(old.id, path=path, **new)
         else:
-            self._sounds.displace(writer, old)
+            self._cache.displace(writer, old)
             writer.add(tune.prepared, path, **new, replacing=old.id)
         if old.path != path:
             self._report.moved += 1
@@ -149,7 +124,7 @@ class Committer:
         else:
             self._report.updated += 1
 
-    def _moved_here(self, writer: Writer, followed: Followed, outcome: Outcome) -> list[Piece]:
+    def _moved_here(self, writer: Writer, followed: SyncState, outcome: Outcome) -> list[Piece]:
         """The pieces of a file that is gone and had these contents. Its removals move too."""
         source = outcome.tunes[0].source
         key = "sound_hash" if "sound_hash" in source else "hash"

@@ -6,8 +6,8 @@ import os
 from collections.abc import Iterable
 
 from pcsearch.errors import PieceNotFoundError
-from pcsearch.ingest.followed import Followed, trace
-from pcsearch.ingest.paths import ancestors_in, is_within, spellings
+from pcsearch.ingest.files.paths import ancestors_in, is_within, spellings
+from pcsearch.ingest.tracking.sync_state import SyncState, trace
 from pcsearch.results import Piece
 from pcsearch.runtime.aliases import PathLike
 from pcsearch.store import Store, Writer
@@ -16,7 +16,7 @@ from pcsearch.store import Store, Writer
 def remove(store: Store, targets: Iterable[int | PathLike]) -> list[Piece]:
     """See `Index.remove`."""
     with store.write() as writer:
-        followed = Followed(writer)
+        followed = SyncState(writer)
         pieces: dict[int, Piece] = {}
         folders: set[str] = set()
         for target in targets:
@@ -38,7 +38,7 @@ def remove(store: Store, targets: Iterable[int | PathLike]) -> list[Piece]:
     return list(pieces.values())
 
 
-def _at(writer: Writer, followed: Followed, target: PathLike, folders: set[str]) -> list[Piece]:
+def _at(writer: Writer, followed: SyncState, target: PathLike, folders: set[str]) -> list[Piece]:
     """The pieces of a file, or of a folder, which is then put in `folders`."""
     paths = spellings(target)
     for path in paths:
@@ -53,7 +53,7 @@ def _at(writer: Writer, followed: Followed, target: PathLike, folders: set[str])
     raise PieceNotFoundError(f"No piece comes from {paths[0]}. `pcsearch list` shows the paths.")
 
 
-def _forget(followed: Followed, folder: str) -> None:
+def _forget(followed: SyncState, folder: str) -> None:
     """A link in another followed folder may still lead here, so the folder is marked."""
     for table in followed.tables():
         for path in [path for path in table if is_within(path, folder)]:

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from pcsearch import readers
-from pcsearch.ingest.backlog import Backlog
-from pcsearch.ingest.followed import Followed
-from pcsearch.ingest.jobs import Job
+from pcsearch.ingest.pipeline.backlog import Backlog
+from pcsearch.ingest.pipeline.tasks import ReadTask
 from pcsearch.ingest.report import Report
+from pcsearch.ingest.tracking.sync_state import SyncState
 from pcsearch.notes.display import counted
 from pcsearch.store import Snapshot
 
@@ -24,7 +24,7 @@ def plan(
     syncing: bool,
 ) -> Backlog:
     """`files` says which the user named. `pairs` gives recordings their transcriptions."""
-    followed, jobs = Followed(snapshot), Backlog()
+    followed, tasks = SyncState(snapshot), Backlog()
     transcriptions, removed, unreadable = set(pairs.values()), 0, 0
     for path, named in files.items():
         old = snapshot.find("path", path)
@@ -36,14 +36,16 @@ def plan(
                 continue
         source = old[0].source if old else {}
         known_hash = source.get("hash") if source.get("stamp") else None
-        job = Job(path, known_hash, pairs.get(path) or _earlier_pair(source), named and not syncing)
-        stamp = job.stamp()
-        if old and stamp and all(_fits(piece.source.get("stamp"), stamp, job) for piece in old):
+        task = ReadTask(
+            path, known_hash, pairs.get(path) or _earlier_pair(source), named and not syncing
+        )
+        stamp = task.stamp()
+        if old and stamp and all(_fits(piece.source.get("stamp"), stamp, task) for piece in old):
             report.unchanged += len(old)
         elif syncing and stamp and followed.unreadable.get(path) == stamp:
             unreadable += 1
         elif named or old or readers.is_music(Path(path)):
-            jobs.append(job)
+            tasks.append(task)
     if removed and not syncing:
         report.notices.append(
             f"Left out {counted(removed, 'file')} that you removed. Add one by name to get it back."
@@ -53,12 +55,12 @@ def plan(
             f"Passed over {counted(unreadable, 'file')} that could not be read before. "
             "`pcsearch add` tries again, and says why."
         )
-    return jobs
+    return tasks
 
 
-def _fits(known: str | None, stamp: str, job: Job) -> bool:
+def _fits(known: str | None, stamp: str, task: ReadTask) -> bool:
     """A recording keeps its notes when its transcription is taken away."""
-    return known == stamp or (not job.transcription and (known or "").split(" ")[0] == stamp)
+    return known == stamp or (not task.transcription and (known or "").split(" ")[0] == stamp)
 
 
 def _earlier_pair(source: dict[str, Any]) -> str | None:

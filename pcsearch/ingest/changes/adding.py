@@ -8,16 +8,17 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pcsearch.errors import ReadError
-from pcsearch.ingest import cataloguing, lines
-from pcsearch.ingest.backlog import Backlog
-from pcsearch.ingest.followed import Followed
-from pcsearch.ingest.naming import pair
-from pcsearch.ingest.paths import ancestors_in, canonical, is_audio, suffix_of
-from pcsearch.ingest.pipeline import Remote, ingest
-from pcsearch.ingest.planning import plan
-from pcsearch.ingest.reading import notes_hash
+from pcsearch.ingest.fields import catalogues
+from pcsearch.ingest.files.pairing import pair
+from pcsearch.ingest.files.paths import ancestors_in, canonical, is_audio, suffix_of
+from pcsearch.ingest.files.walking import Presence, Walk, walk
+from pcsearch.ingest.pipeline.backlog import Backlog
+from pcsearch.ingest.pipeline.planning import plan
+from pcsearch.ingest.pipeline.reading import notes_hash
+from pcsearch.ingest.pipeline.running import Remote, ingest
 from pcsearch.ingest.report import Report, left_out_notice
-from pcsearch.ingest.walking import Presence, Walk, walk
+from pcsearch.ingest.tracking.sync_state import SyncState
+from pcsearch.ingest.transfer import jsonl
 from pcsearch.notes import Notes
 from pcsearch.notes.display import counted
 from pcsearch.results import Piece
@@ -36,21 +37,21 @@ def add(
 ) -> Report:
     """See `Index.add`."""
     report, named = Report(), list(dict.fromkeys(map(canonical, paths)))
-    listed = None if catalogue is None else cataloguing.load(catalogue)
+    listed = None if catalogue is None else catalogues.load(catalogue)
     midi_folder = None if transcriptions is None else canonical(transcriptions)
     if midi_folder and not os.path.isdir(midi_folder):
         raise ReadError(f"{midi_folder} is not a folder. Name the folder of the MIDI files.")
-    exports = [p for p in named if suffix_of(p) in lines.SUFFIXES and not os.path.isdir(p)]
+    exports = [p for p in named if suffix_of(p) in jsonl.SUFFIXES and not os.path.isdir(p)]
     named = [path for path in named if path not in exports]
 
-    jobs, presence = _survey(store, named, midi_folder, report)
-    with contextlib.closing(jobs):
-        ingest(store, jobs, presence, report, progress, remote)
-        written = jobs.paths() if listed else set()
+    tasks, presence = _survey(store, named, midi_folder, report)
+    with contextlib.closing(tasks):
+        ingest(store, tasks, presence, report, progress, remote)
+        written = tasks.paths() if listed else set()
     for path in exports:
-        lines.restore(store, path, report, progress)
+        jsonl.restore(store, path, report, progress)
     if listed:
-        cataloguing.apply(store, listed, set(named), report, written)
+        catalogues.apply(store, listed, set(named), report, written)
     if named and report == Report():
         report.notices.append("No music was found there. pcsearch reads MIDI, scores and audio.")
     return report
@@ -61,7 +62,7 @@ def _survey(
 ) -> tuple[Backlog, Presence]:
     """What there is to read. The list of all files is let go before the reading starts."""
     with store.read() as snapshot:
-        left_out = Followed(snapshot).removed.keys() - set(named)
+        left_out = SyncState(snapshot).removed.keys() - set(named)
     found = walk(named, left_out)
     report.failed += found.failed
     report.notices += map(left_out_notice, found.left_out)
@@ -93,7 +94,7 @@ def _follow(
     writer: Writer, named: list[str], found: Walk, midi_folder: str | None
 ) -> dict[str, str | None]:
     """Note the folders, and let what is named come back if it was removed."""
-    followed = Followed(writer)
+    followed = SyncState(writer)
     for folder in sorted(found.folders):
         followed.folders[folder] = midi_folder or followed.folders.get(folder)
     for path in named:
@@ -114,8 +115,9 @@ def add_notes(
         raise ReadError("A piece needs at least one note.")
     notes = Notes.of(**notes.columns(), notated=notes.notated)
     kind = "score" if notes.notated else "midi"
-    fields = lines.check_plain({"kind": kind, **(metadata or {}), "title": str(title)})
+    fields = jsonl.check_plain({"kind": kind, **(metadata or {}), "title": str(title)})
     digest, prepared = notes_hash(notes), prepare(notes)
     source = {"reader": "memory", "version": 1, "hash": digest, "notes_hash": digest}
+    source["noisy"] = notes.confidence is not None
     with store.write() as writer:
         return writer.add(prepared, "", fields, source)

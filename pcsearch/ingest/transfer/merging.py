@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pcsearch.errors import StoreError
-from pcsearch.ingest.followed import Followed, own_metadata, with_catalogue
-from pcsearch.ingest.paths import ancestors_in
+from pcsearch.ingest.fields.layers import own_metadata, with_catalogue
+from pcsearch.ingest.files.paths import ancestors_in
 from pcsearch.ingest.report import Report
+from pcsearch.ingest.tracking.sync_state import SyncState
 from pcsearch.notes.display import counted
 from pcsearch.results import Piece
 from pcsearch.runtime.aliases import Progress
@@ -39,10 +40,10 @@ def merge(store: Store, others: Sequence[Store], progress: Progress = None) -> R
                 f"Left out {counted(copier.left_out, 'piece')} of {other.path} that you removed."
             )
     with store.write() as writer:  # last, so that no store's removal hides another's piece
-        ours = Followed(writer)
+        ours = SyncState(writer)
         for other in others:
             with other.read() as source:
-                _follow(writer, ours, Followed(source))
+                _follow(writer, ours, SyncState(source))
         ours.save()
     return report
 
@@ -68,7 +69,7 @@ class _Copier:
         self.left_out = 0
 
     def copy(self, writer: Writer, files: list[list[Piece]]) -> None:
-        followed, new = Followed(writer), []
+        followed, new = SyncState(writer), []
         for pieces in files:
             if pieces[0].path:
                 new += self._new_of_file(writer, followed, pieces)
@@ -88,7 +89,7 @@ class _Copier:
                 return True
         return False
 
-    def _new_of_file(self, writer: Writer, followed: Followed, pieces: list[Piece]) -> list[Piece]:
+    def _new_of_file(self, writer: Writer, followed: SyncState, pieces: list[Piece]) -> list[Piece]:
         path = pieces[0].path
         old = {_identity(piece): piece for piece in writer.find("path", path)}
         removed = {known["notes_hash"] for known in followed.removed.get(path, ())}
@@ -127,7 +128,7 @@ def _identity(piece: Piece) -> tuple[str, Any]:
     return str(piece.source.get("tune")), piece.source.get("notes_hash")
 
 
-def _follow(writer: Writer, ours: Followed, theirs: Followed) -> None:
+def _follow(writer: Writer, ours: SyncState, theirs: SyncState) -> None:
     """Take over their folders, and those of their failures and removals that we do not hold."""
     for folder, midi_folder in theirs.folders.items():
         if folder in ours.folders or folder not in ours.removed:

@@ -5,14 +5,15 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from pcsearch.ingest.paths import ancestors_in
+from pcsearch.ingest.fields.layers import own_metadata
+from pcsearch.ingest.files.paths import ancestors_in
 from pcsearch.results import Piece
 from pcsearch.store import Snapshot, Writer
 
 _NAMES = ("folders", "unreadable", "removed")
 
 
-class Followed:
+class SyncState:
     """Three settings, each a dict by path, and each loaded when first used.
 
     A file that was added alone is in none of them: its pieces say where it is.
@@ -69,20 +70,3 @@ def trace(piece: Piece) -> dict[str, Any]:
     """Enough to know a piece again when its file is edited or moved."""
     kept = {key: piece.source.get(key) for key in ("hash", "sound_hash", "notes_hash")}
     return kept | {"title": own_metadata(piece).get("title")}
-
-
-def own_metadata(piece: Piece) -> dict[str, Any]:
-    """The metadata that the piece would have with no catalogue."""
-    listed = piece.source.get("catalogue", {})
-    own = {field: value for field, value in piece.metadata.items() if field not in listed}
-    return own | piece.source.get("overridden", {})
-
-
-def with_catalogue(
-    own: dict[str, Any], source: dict[str, Any], listed: dict[str, Any]
-) -> dict[str, Any]:
-    """A piece's `metadata` and `source`, with a catalogue's fields laid over the file's own."""
-    source = {key: value for key, value in source.items() if key not in ("catalogue", "overridden")}
-    if listed:
-        source |= {"catalogue": listed, "overridden": {f: own[f] for f in listed if f in own}}
-    return {"metadata": own | listed, "source": source}

@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from pcsearch.ingest.paths import caseless, suffix_of
+from pcsearch.ingest.files.paths import caseless, suffix_of
 
 _MIDI_SUFFIXES = (".mid", ".midi")
 

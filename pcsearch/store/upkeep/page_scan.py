@@ -27,7 +27,7 @@ from pcsearch.store.pages import (
 )
 
 
-class Remains:
+class PageScan:
     """Where each key's values lie. A key under a sound part of the tree has its one true value.
 
     For the keys under a lost part, every page of the file is searched. Those keys are `loose`:

@@ -8,7 +8,7 @@ import stat
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
-from pcsearch.ingest.paths import ancestors_in, canonical, suffix_of
+from pcsearch.ingest.files.paths import ancestors_in, canonical, suffix_of
 from pcsearch.readers import SUFFIXES
 
 _BINS = {"$RECYCLE.BIN", "#recycle", "lost+found"}

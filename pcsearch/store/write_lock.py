@@ -19,7 +19,7 @@ from pathlib import Path
 
 from pcsearch.errors import StoreError
 from pcsearch.store.failures import translated
-from pcsearch.store.folder import TURN
+from pcsearch.store.folder import WRITE_LOCK
 
 PATIENCE = 1.0  # seconds before a wait is announced
 _POLL = 0.005
@@ -28,20 +28,20 @@ _NAME_BYTES = 100
 #: while it waits, so that a long run of commits cannot starve it.
 _QUEUE, _WRITE = 200, 201
 
-_turns: dict[tuple[int, Path], Turns] = {}
+_locks: dict[tuple[int, Path], WriteLock] = {}
 log = logging.getLogger("pcsearch")
 
 
-class Turns:
+class WriteLock:
     """File locks belong to a process, so its threads take turns among themselves first."""
 
     def __init__(self, path: Path) -> None:
         self.path, self._threads, self._owner = path, threading.Lock(), 0
 
     @staticmethod
-    def of(path: Path) -> Turns:
+    def of(path: Path) -> WriteLock:
         """The one that this process uses for a store."""
-        return _turns.setdefault((os.getpid(), path.resolve()), Turns(path.resolve()))
+        return _locks.setdefault((os.getpid(), path.resolve()), WriteLock(path.resolve()))
 
     @contextlib.contextmanager
     def take(self) -> Iterator[None]:
@@ -50,7 +50,7 @@ class Turns:
         with self._threads, contextlib.ExitStack() as stack:
             with translated(self.path):
                 flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
-                file = os.open(self.path / TURN, flags, 0o666)
+                file = os.open(self.path / WRITE_LOCK, flags, 0o666)
                 stack.callback(os.close, file)
                 wait = self._waiter(file)
                 wait(_QUEUE)

@@ -3,20 +3,28 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import functools
 import itertools
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 from pcsearch.errors import ReadError
-from pcsearch.ingest import memory, reading
-from pcsearch.ingest.backlog import Backlog
-from pcsearch.ingest.committing import Committer, Outcome, Tune
-from pcsearch.ingest.jobs import Job, attempt, attempt_batch, read_file
+from pcsearch.ingest.files.walking import Presence
+from pcsearch.ingest.pipeline import memory, reading
+from pcsearch.ingest.pipeline.backlog import Backlog
+from pcsearch.ingest.pipeline.committing import Committer
+from pcsearch.ingest.pipeline.tasks import (
+    Outcome,
+    ReadTask,
+    Tune,
+    attempt,
+    attempt_batch,
+    read_file,
+)
+from pcsearch.ingest.pipeline.transcription_cache import TranscriptionCache
+from pcsearch.ingest.pipeline.workers import Pool, guarded, no_beat
 from pcsearch.ingest.report import Report
-from pcsearch.ingest.sounds import Sounds
-from pcsearch.ingest.walking import Presence
-from pcsearch.ingest.workers import Pool, guarded, no_beat
 from pcsearch.readers import Reading
 from pcsearch.runtime.aliases import Progress
 from pcsearch.runtime.batching import batches
@@ -42,79 +50,82 @@ Remote = Callable[[], Pool] | None
 class Batching(Protocol):
     """A pool on other machines, where a call is dear, and a reader has one core."""
 
-    def read_files(self, jobs: list[Job]) -> list[Outcome]: ...
+    def read_files(self, tasks: list[ReadTask]) -> list[Outcome]: ...
 
 
 def ingest(
     store: Store,
-    jobs: Backlog,
+    tasks: Backlog,
     presence: Presence,
     report: Report,
     progress: Progress,
     remote: Remote,
 ) -> None:
     """Read the files and commit them. What was read before an interruption is kept."""
-    if not jobs:
+    if not tasks:
         return
-    lean = memory.lean() if jobs.note_files > FEW_FILES else contextlib.nullcontext()
-    with lean, contextlib.closing(Sounds(store)) as sounds:
-        committer = Committer(store, report, sounds, presence)
-        committer.named = jobs.named
+    lean = memory.lean() if tasks.note_files > FEW_FILES else contextlib.nullcontext()
+    with lean, contextlib.closing(TranscriptionCache(store)) as cache:
+        committer = Committer(store, report, cache, presence)
+        committer.named = tasks.named
         try:
             with remote() if remote else Pool(thread_count()) as pool:
-                _Run(pool, committer, sounds, progress).run(jobs)
+                _Run(pool, committer, cache, progress).run(tasks)
         finally:
             committer.commit()
 
 
 class _Run:
-    def __init__(self, pool: Pool, committer: Committer, sounds: Sounds, progress: Progress):
-        self.pool, self.committer, self.sounds, self.progress = pool, committer, sounds, progress
+    def __init__(
+        self, pool: Pool, committer: Committer, cache: TranscriptionCache, progress: Progress
+    ):
+        self.pool, self.committer, self.cache, self.progress = pool, committer, cache, progress
         self.seconds: dict[str, float] = {}
         self.under_way: dict[str, float] = {}  # each recording's fraction done
         self.done = self.total = 0.0
         self.threads = 1
 
-    def run(self, jobs: Backlog) -> None:
-        recordings = jobs.recordings
-        self.total = FILE_WORK * len(jobs)
+    def run(self, tasks: Backlog) -> None:
+        recordings = tasks.recordings
+        self.total = FILE_WORK * len(tasks)
         if self.progress:
-            heard = [job.path for job in recordings if not job.transcription]
+            heard = [task.path for task in recordings if not task.transcription]
             for path, seconds in self.pool.run(self.measure, heard):
                 self.seconds[path] = seconds
                 self.total += seconds
                 self.progress(0.0, self.total, path)
-        self.read_notes(jobs)
+        self.read_notes(tasks)
         self.committer.patience = AUDIO_PATIENCE
         if not isinstance(self.pool, Batching):
             self.threads = max(1, thread_count() // max(1, len(recordings)))
         while recordings:
             twins, work = [], functools.partial(attempt, self.read_recording)
-            for job, outcome in self.pool.run(work, recordings, ordered=False, idle=self.idle):
+            for task, outcome in self.pool.run(work, recordings, ordered=False, idle=self.idle):
                 if outcome is None:
-                    twins.append(job)
+                    twins.append(task)
                 else:
                     self.finish(outcome)
             self.committer.commit()
-            self.sounds.release()
+            self.cache.release()
             recordings = twins
 
     def read_notes(self, backlog: Backlog) -> None:
         if isinstance(self.pool, Batching):
             in_batch = functools.partial(attempt_batch, self.pool.read_files)
-            tasks = batches(backlog.of_notes(), Job.size, BATCH_BYTES, BATCH_FILES)
-            done = self.pool.run(in_batch, tasks, idle=self.idle)
+            groups = batches(backlog.of_notes(), ReadTask.size, BATCH_BYTES, BATCH_FILES)
+            done = self.pool.run(in_batch, groups, idle=self.idle)
             for _, outcome in itertools.chain.from_iterable(done):
                 assert outcome is not None
                 self.finish(outcome)
             return
         few = (
-            backlog.note_files <= FEW_FILES and sum(map(Job.size, backlog.of_notes())) <= FEW_BYTES
+            backlog.note_files <= FEW_FILES
+            and sum(map(ReadTask.size, backlog.of_notes())) <= FEW_BYTES
         )
         with Pool(min(thread_count(), NOTE_WORKERS), environment=memory.LEAN_ENVIRONMENT) as pool:
             read = functools.partial(read_file, guarded if few else pool.call)
-            work, jobs = functools.partial(attempt, read), backlog.of_notes()
-            for _, outcome in map(work, jobs) if few else pool.run(work, jobs, idle=self.idle):
+            work, tasks = functools.partial(attempt, read), backlog.of_notes()
+            for _, outcome in map(work, tasks) if few else pool.run(work, tasks, idle=self.idle):
                 assert outcome is not None
                 self.finish(outcome)
 
@@ -142,28 +153,28 @@ class _Run:
         except ReadError:
             return path, 0
 
-    def read_recording(self, job: Job, stamp: str | None) -> Outcome | None:
+    def read_recording(self, task: ReadTask, stamp: str | None) -> Outcome | None:
         """None if another file with the same sound is being transcribed."""
-        contents = self.pool.call(reading.inspect_recording, no_beat, job.path)
+        contents = self.pool.call(reading.inspect_recording, no_beat, task.path)
         sound = contents.source["sound_hash"]
-        if job.transcription:
-            found = self.pool.call(reading.read_transcription, no_beat, job.transcription)
-        elif known := self.sounds.find(sound):
+        if task.transcription:
+            found = self.pool.call(reading.read_transcription, no_beat, task.transcription)
+        elif known := self.cache.find(sound):
             found = known
-        elif sound in self.sounds.failures:
-            raise self.sounds.failures[sound]
-        elif self.sounds.claim(sound):
-            found = self.transcribe(job, sound, stamp)
+        elif sound in self.cache.failures:
+            raise self.cache.failures[sound]
+        elif self.cache.claim(sound):
+            found = self.transcribe(task, sound, stamp)
         else:
             return None
-        tune = Tune.of(Reading(found.notes, contents.tags, found.source), contents.source)
-        return Outcome(job.path, stamp, (tune,))
+        tune = Tune.of(dataclasses.replace(found, metadata=contents.tags), contents.source)
+        return Outcome(task.path, stamp, (tune,))
 
-    def transcribe(self, job: Job, sound: str, stamp: str | None) -> Reading:
-        beat = functools.partial(self.under_way.__setitem__, job.path)
+    def transcribe(self, task: ReadTask, sound: str, stamp: str | None) -> Reading:
+        beat = functools.partial(self.under_way.__setitem__, task.path)
         try:
-            return self.pool.call(reading.transcribe, beat, job.path, self.threads)
+            return self.pool.call(reading.transcribe, beat, task.path, self.threads)
         except ReadError as error:
-            if job.stamp() == stamp:
-                self.sounds.failures[sound] = error
+            if task.stamp() == stamp:
+                self.cache.failures[sound] = error
             raise

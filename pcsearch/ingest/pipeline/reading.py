@@ -11,7 +11,7 @@ import xxhash
 
 from pcsearch import readers
 from pcsearch.errors import ReadError
-from pcsearch.ingest.workers import Beat
+from pcsearch.ingest.pipeline.workers import Beat
 from pcsearch.notes import Notes
 from pcsearch.readers import Reading
 from pcsearch.readers.files import check_file
@@ -81,7 +81,7 @@ def read_transcription(_beat: Beat, path: str) -> Reading:
             raise ReadError("It holds several pieces. Save it as a MIDI file of type 0 or 1.")
     except ReadError as error:
         raise ReadError(f"Its transcription {path} cannot be used. {error}") from None
-    return dataclasses.replace(first, source=first.source | {"transcription": path})
+    return dataclasses.replace(first, source=first.source | {"transcription": path, "noisy": True})
 
 
 def _check_access(path: str) -> None:

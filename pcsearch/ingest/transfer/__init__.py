@@ -1,0 +1,1 @@
+"""Pieces that come from another store, with no file of music read."""
