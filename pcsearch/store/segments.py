@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -86,7 +86,8 @@ def prepare(notes: Notes, evidence: Mapping[str, np.ndarray] | None = None) -> P
 
 def prepare_stored(notes: dict[str, Any], evidence: dict[str, Any]) -> Prepared:
     """`prepare`, from a piece's records."""
-    return prepare(records.record_to_notes(notes), records.record_to_evidence(evidence))
+    fresh = prepare(records.record_to_notes(notes), records.record_to_evidence(evidence))
+    return replace(fresh, record=notes, evidence=evidence)  # another zlib may give other bytes
 
 
 def without(columns: Columns, dead: Sequence[int]) -> Columns:
