@@ -16,6 +16,8 @@ UNFOLDED_BARS = 200_000
 #: How often one passage may be played in a row.
 REPEAT_TIMES = 1000
 AUDIO_SECONDS = 24 * 3600
+#: `align` takes two pieces of this length, or one as many times longer as the other is shorter.
+ALIGNED_HOURS = 8
 QUERY_TERMS = 2_000
 FILTER_CHARACTERS = 5_000
 #: Notes of all the tunes of one file, with their repeats written out.
