@@ -19,6 +19,7 @@ AUDIO_SECONDS = 24 * 3600
 #: `align` takes two pieces of this length, or one as many times longer as the other is shorter.
 ALIGNED_HOURS = 8
 QUERY_TERMS = 2_000
+QUERY_WORDS = 100
 FILTER_CHARACTERS = 5_000
 #: Notes of all the tunes of one file, with their repeats written out.
 FILE_NOTES = 10_000_000
