@@ -44,7 +44,7 @@ def read(
         "tuning": hearing.recording.tuning,
         "seconds": round(hearing.recording.seconds, 3),
     }
-    return [Reading(_require_notes(hearing.notes), metadata, source)]
+    return [Reading(_require_notes(hearing.notes), metadata, source, evidence=hearing.evidence)]
 
 
 def read_query(path: Path, *, threads: int = 1) -> Notes:

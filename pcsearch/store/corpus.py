@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from pcsearch.runtime.threads import run_all
-from pcsearch.store import segments
+from pcsearch.store import heard, segments
 from pcsearch.store.snapshot import Snapshot
 
 #: Bytes: a value larger than any page has pages of its own. A small one moves with its neighbours.
@@ -65,6 +65,14 @@ class Corpus:
             )[order]
             for name in segments.NOTE_COLUMNS
         }
+        sizes = joined(lambda _, c: heard.sizes(c), heard.SIZES)[order]
+        #: Of each piece's melody evidence, or 0. `store/heard.py` has the layout.
+        self.steps, self.frames = (sizes[name].astype(np.int64) for name in ("steps", "frames"))
+        self.address["sketch"] = joined(
+            lambda _, c: c["heard"].ctypes.data + _starts(heard.byte_counts(c))
+        )[order]
+        self.address["step_starts"] = self.address["sketch"] + heard.COST_BYTES * self.steps
+        self.address["frames"] = self.address["step_starts"] + heard.START_BYTES * self.steps
         rows = np.full(len(pieces), -1, np.int32)
         rows[order] = np.arange(len(order))
         self.segments, start = [], 0

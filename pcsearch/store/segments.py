@@ -1,4 +1,4 @@
-"""Segments: all that is derived from the notes, in immutable batches of pieces.
+"""Segments: all that is derived from notes and evidence, in immutable batches of pieces.
 
 A segment is a few flat arrays, each one LMDB value. Merging joins the pieces' columns and builds
 the postings again. A removed piece stays, marked dead, until its segment is next merged.
@@ -17,7 +17,7 @@ from pcsearch.notes import Notes, notes_to_chords, notes_to_pitch_classes
 from pcsearch.notes.standardise import seconds_to_milliseconds
 from pcsearch.runtime.batching import batches
 from pcsearch.runtime.threads import run_all
-from pcsearch.store import records
+from pcsearch.store import heard, records
 
 #: Rises whenever the same notes would give other columns or postings. `reindex` catches up.
 DERIVATION = 1
@@ -41,6 +41,7 @@ POSTING_COLUMNS = {"keys": "<u4", "bounds": "<u4", "cells": "<u2", "tags": "u1"}
 TYPES: dict[str, Any] = (
     {"pieces": PIECE_ROW}
     | NOTE_COLUMNS
+    | heard.TYPES
     | {f"{channel}-{name}": kind for channel in CHANNELS for name, kind in POSTING_COLUMNS.items()}
 )
 
@@ -80,6 +81,7 @@ def prepare(notes: Notes, evidence: Mapping[str, np.ndarray] | None = None) -> P
     counts = np.bincount(columns["string"], minlength=12)
     has = (notes.bar is not None, notes.confidence is not None)
     columns["pieces"] = np.array([(0, digest, len(notes), chord[-1] + 1, *has, counts)], PIECE_ROW)
+    columns |= heard.derive(evidence or {})
     packed = records.evidence_to_record(evidence or {})
     return Prepared(records.notes_to_record(notes), packed, columns, notes.seconds)
 
@@ -96,14 +98,15 @@ def without(columns: Columns, dead: Sequence[int]) -> Columns:
         return columns
     live = ~np.isin(columns["pieces"]["id"], dead)
     kept = np.repeat(live, columns["pieces"]["length"])
-    return {"pieces": columns["pieces"][live]} | {n: columns[n][kept] for n in NOTE_COLUMNS}
+    notes = {name: columns[name][kept] for name in NOTE_COLUMNS}
+    return {"pieces": columns["pieces"][live]} | notes | heard.only(columns, live)
 
 
 def build(parts: Sequence[Columns]) -> Columns:
     """A whole segment from the columns of pieces, or of other segments."""
     from pcsearch.kernels import postings
 
-    columns = {"pieces": np.concatenate([part["pieces"] for part in parts])}
+    columns = {"pieces": np.concatenate([part["pieces"] for part in parts])} | heard.join(parts)
     cells = cells_of(columns["pieces"]["length"].astype(np.int64))
     first_cells = (np.cumsum(cells) - cells + 2).tolist()
     for channel, source in CHANNELS.items():

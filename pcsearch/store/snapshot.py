@@ -15,7 +15,7 @@ from pcsearch.errors import PieceNotFoundError, StoreVersionError
 from pcsearch.notes import Notes
 from pcsearch.results import Piece
 from pcsearch.runtime.threads import run_all
-from pcsearch.store import records, segments
+from pcsearch.store import heard, records, segments
 from pcsearch.store.failures import damaged
 
 #: Beside a segment's columns, in a form that no derivation changes: its pieces' ids, and those of
@@ -152,6 +152,8 @@ class Snapshot:
         columns = {}
         for name in names:
             value = self.transaction.get(segment_key(segment, name))
+            if name in heard.TYPES and name not in segment["checksums"]:
+                value = b""
             if value is None or len(value) % np.dtype(segments.TYPES[name]).itemsize:
                 raise damaged(self.path, "a part of its search index is missing")
             array = np.frombuffer(value, segments.TYPES[name])
@@ -167,7 +169,8 @@ class Snapshot:
         if segment["derivation"] != segments.DERIVATION:
             return  # made in memory, from notes that were checked
         for name, array in columns.items():
-            if records.checksum(array.view(np.uint8)) != segment["checksums"][name]:
+            checksum = records.checksum(array.view(np.uint8))
+            if checksum != segment["checksums"].get(name, records.checksum(b"")):
                 raise damaged(self.path, "its search index does not match its checksum")
 
     def scan(self, prefix: bytes, start: bytes = b"") -> Iterator[tuple[bytes, memoryview | bytes]]:

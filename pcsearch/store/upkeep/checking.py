@@ -11,7 +11,7 @@ import numpy as np
 
 from pcsearch.errors import StoreDamagedError
 from pcsearch.runtime.aliases import PathLike, Progress
-from pcsearch.store import records, segments
+from pcsearch.store import heard, records, segments
 from pcsearch.store.pages import PageError
 from pcsearch.store.snapshot import Snapshot, segment_key, with_id
 from pcsearch.store.store import Store
@@ -185,6 +185,7 @@ def _differs(snapshot: Snapshot, segment: dict[str, Any]) -> list[str]:
             ours, theirs = ours >> _EDGE_BITS, theirs >> _EDGE_BITS
         if not np.array_equal(ours, theirs):
             wrong.append(name)
+    wrong += [n for n, ours in heard.join(fresh).items() if not np.array_equal(ours, live[n])]
     if segments.cells_of(live["pieces"]["length"]).sum() != segment["live_cells"]:
         wrong.append("live_cells")
     if wrong:
