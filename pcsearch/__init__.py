@@ -28,9 +28,11 @@ if TYPE_CHECKING:
     from pcsearch.remote.client import connect
     from pcsearch.results import Hit, Occurrence, Piece, Provenance, Results
     from pcsearch.shards import Shards
+    from pcsearch.works.alignment import Alignment
     from pcsearch.works.duplicates import Group
 
 __all__ = [
+    "Alignment",
     "CancelledError",
     "ClusterError",
     "Group",
@@ -57,6 +59,7 @@ __all__ = [
 ]
 
 _MODULES = {
+    "Alignment": "works.alignment",
     "Group": "works.duplicates",
     "Hit": "results",
     "Index": "index",

@@ -22,8 +22,10 @@ from pcsearch.runtime.threads import Cancel
 from pcsearch.search.searcher import Searcher
 from pcsearch.store import Store
 from pcsearch.store.environment import DATA
+from pcsearch.works.alignment import Alignment, align
 from pcsearch.works.duplicates import Group, duplicates
 from pcsearch.works.identify import identify
+from pcsearch.works.sources import Source, load
 
 _PAGE = 1000  # pieces read in one transaction
 
@@ -90,6 +92,10 @@ class Index:
         `query` holds options and filters for every search, such as `top=3 kind:score`.
         """
         return identify(self.store, self._searcher, paths, query)
+
+    def align(self, a: Source, b: Source, *, progress: Progress = None) -> Alignment:
+        """The map between the times and bars of two pieces: each an id, a file or `Notes`."""
+        return align(load(self.store, a, progress).notes, load(self.store, b, progress).notes)
 
     def duplicates(self, progress: Progress = None) -> list[Group]:
         """The groups of pieces that hold the same music, the largest first."""

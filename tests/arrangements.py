@@ -5,6 +5,7 @@ import numpy as np
 from pcsearch import Notes
 
 SCALE = np.array([0, 2, 4, 5, 7, 9, 11])
+LATE = np.array([0, 0.01, 0.1, 0.3, 0.5, 0.7])  # shares of a chord, at which its notes start
 
 
 def progression(seed, bars=32):
@@ -29,9 +30,9 @@ def broken(chords, beat=1.0, shift=0, start=0.0, seed=0):
     """
     rng = np.random.default_rng(seed)
     lengths = np.broadcast_to(beat, len(chords))[:, None]
-    onset = start + np.cumsum(lengths)[:, None] - lengths + lengths * np.arange(6) / 8
+    onset = start + np.cumsum(lengths)[:, None] - lengths + lengths * LATE
     pitch = rng.permuted(np.tile(chords, 2), axis=1) + shift + 12 * rng.integers(4, 7, onset.shape)
-    duration = np.broadcast_to(lengths * (1 - np.arange(6) / 8), onset.shape)
+    duration = np.broadcast_to(lengths * (1 - LATE), onset.shape)
     return Notes.of(pitch.ravel(), onset.ravel(), duration.ravel(), confidence=0.8)
 
 

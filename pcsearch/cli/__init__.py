@@ -25,6 +25,7 @@ COMMANDS = {
     "info": ("pieces:info", "Describe the store, or one piece."),
     "search": ("search:search", "Search once."),
     "identify": ("identify:identify", "Find the best matches of files, as CSV."),
+    "align": ("align:align", "Map the times and bars of one piece to another's."),
     "duplicates": ("identify:duplicates", "Group pieces that hold the same music."),
     "export": ("export:export", "Write the pieces in other tools' formats."),
     "serve": ("serve:serve", "Answer searches on a socket."),

@@ -124,7 +124,7 @@ def best_path(query: np.ndarray, frames: np.ndarray, costs: Any, jump: int) -> n
         if not falls[i]:
             i -= 1
             continue
-        j, way = np.argmax(cells[i]), 1
+        j, way = int(np.argmax(cells[i])), 1
         while way:
             way, back, left = 0, 1, 0
             for up, across, charge in ((1, 1, 0), (1, 2, costs[1]), (2, 1, costs[1])):
@@ -150,7 +150,8 @@ def pair_notes(
     """
     firsts, stops = np.searchsorted(onsets, times - slack), np.searchsorted(onsets, times + slack)
     ends, tails = np.empty((2, len(classes) + 1), np.int64)  # of the best chain of each length
-    links, length = [(-1, -1, -1)], 0
+    links: list[Any] = [(-1, -1, -1)]
+    length: Any = 0
     tails[0] = 0
     for i in range(len(classes)):
         for j in range(stops[i] - 1, firsts[i] - 1, -1):

@@ -29,6 +29,15 @@ def seconds_to_clock(seconds: float) -> str:
     return f"{hours}:{minutes:02}:{whole:02}" if hours else f"{minutes}:{whole:02}"
 
 
+def bars_to_text(bars: tuple[int, int]) -> str:
+    """A first and a last bar.
+
+    >>> bars_to_text((1, 24)), bars_to_text((3, 3))
+    ('bars 1 to 24', 'bar 3')
+    """
+    return f"bar {bars[0]}" if bars[0] == bars[1] else f"bars {bars[0]} to {bars[1]}"
+
+
 def shift_to_text(shift: int) -> str:
     """A hit's key beside the query's, in semitones by the shorter way.
 

@@ -8,6 +8,7 @@ import threading
 from pathlib import Path
 
 from pcsearch.errors import ReadError
+from pcsearch.ingest.pipeline.heard import find_heard
 from pcsearch.readers import Reading
 from pcsearch.results import Piece
 from pcsearch.store import Snapshot, Store
@@ -31,7 +32,7 @@ class TranscriptionCache:
                 return _reading(snapshot, piece)
         if sound in self._displaced:
             return pickle.loads(self._displaced[sound].read_bytes())
-        return None
+        return find_heard(self._store, sound)
 
     def claim(self, sound: str) -> bool:
         """True for the first caller, who is to transcribe it. The others wait for `release`."""
