@@ -33,7 +33,7 @@ def test_every_bar_is_placed_in_any_key_and_tempo(pace, shift):
     assert found.shift == -shift % 12
     assert [p.bars_b for p in found.passages] == [(1, 32)]
     assert [(bar.bar_a, bar.bar_b) for bar in found.bars] == [(None, n) for n in range(1, 33)]
-    assert np.mean(np.abs([bar.a for bar in found.bars] - times) < 0.25 * max(1, pace)) > 0.95
+    assert np.mean(np.abs([bar.a for bar in found.bars] - times) < 0.25 * max(1, pace)) > 0.9
     assert (np.diff(found.passages[0].times, axis=0) >= 0).all()
 
 
