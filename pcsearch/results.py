@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, overload
@@ -10,17 +9,15 @@ from typing import Any, Literal, overload
 #: A hit with this confidence or more is convincing.
 CONVINCING = 0.5
 
-#: A hit is judged against the chance level of the pieces that were searched, which is lower in a
-#: part of a collection than in the whole. Its log-odds fall by this much for each nat between them.
-#: `tools/check/cluster.py` fits it.
-SLOPE = 0.65
+#: The verdict looks at so many hits, however many are asked for.
+RIVALS = 10
 
 Verdict = Literal["match", "ambiguous", "none", "listing"]
 
 
-def fall_in_whole(part: int, whole: int) -> float:
-    """What log-odds from a search of so many notes lose in a collection of more."""
-    return SLOPE * math.log(max(whole, 1) / max(part, 1))
+def verdict_of(confidence: float, whole: int) -> Verdict:
+    """From the greatest confidence among the first hits, and how many of them hold every note."""
+    return "match" if confidence >= CONVINCING else "ambiguous" if whole > 1 else "none"
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,7 +78,8 @@ class Hit:
 
     `start` and `end` are seconds. `shift` is the semitones up from the query, 0 to 11.
     `confidence` is from 0 to 1. `matches` pairs query notes with indices into `Index.notes(id)`,
-    both counted from 0.
+    both counted from 0. `channel` names the way in which it was matched. `occurrence_count` counts
+    this place, the other `occurrences`, and any that are too many to list.
     """
 
     id: int
@@ -96,6 +94,8 @@ class Hit:
     matches: tuple[tuple[int, int], ...] = field(default=(), repr=False)
     occurrences: tuple[Occurrence, ...] = field(default=(), repr=False)
     metadata: dict[str, Any] = field(default_factory=dict, repr=False, hash=False)
+    channel: str = ""
+    occurrence_count: int = field(default=1, repr=False)
 
 
 @dataclass(frozen=True)
@@ -161,5 +161,5 @@ def _fields(item: Any) -> dict[str, Any]:
 
 
 def _place(kind: Any, data: dict[str, Any], **parsed: Any) -> Any:
-    known = {column.name: data[column.name] for column in fields(kind)}
+    known = {column.name: data[column.name] for column in fields(kind) if column.name in data}
     return kind(**known | {"matches": tuple(map(tuple, data["matches"]))} | parsed)

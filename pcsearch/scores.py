@@ -67,7 +67,7 @@ def _score(
     y: float = 0.0,
     d: Fraction | None = None,
 ) -> float:
-    from pcsearch.ranking.papers import Scanner, divisors
+    from pcsearch.search.published.subsequences import Scanner, divisors
 
     if not math.isfinite(y):
         raise QueryError(f"y must be a number, not {y}.")

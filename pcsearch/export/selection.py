@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +16,7 @@ from pcsearch.query import Query, parse
 from pcsearch.query.filters import Fields
 from pcsearch.results import Piece
 from pcsearch.runtime.aliases import Progress
+from pcsearch.runtime.caching import cached
 from pcsearch.store import Snapshot
 
 NOTE_HEADINGS = ("id", *COLUMNS)
@@ -49,7 +49,7 @@ class Selection:
     def notes(self, piece: Piece) -> Notes:
         return self.snapshot.notes(piece.id)
 
-    @functools.cached_property
+    @cached
     def fields(self) -> dict[str, str]:
         """The metadata's fields by their headings, which are never those of our own columns."""
         others = {field for piece in self.pieces for field in piece.metadata} - {"title", "kind"}

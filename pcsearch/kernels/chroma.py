@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from pcsearch.kernels.jit import array_at, inline, kernel
-from pcsearch.kernels.voices import SURE, note_confidence, note_pitch
+from pcsearch.kernels.voices import FULL_CONFIDENCE, note_confidence, note_pitch
 
 UNIT = 64
 RELEASE, LONGEST = 0.1, 8.0  # seconds: a note rings on, and none sounds for longer
@@ -103,7 +103,10 @@ def spans_to_frames(pieces: Any, spans: np.ndarray, scale: Any, frames: np.ndarr
         # Onsets are in order but for those of one chord, which the extra second covers.
         start = np.searchsorted(onset, 1000 * (first / rate - LONGEST - 1))
         for n in range(start, np.searchsorted(onset, 1000 * ((first + len(energy)) / rate + 1))):
-            sure, time = note_confidence(graph[n]) / SURE, onset[n] * (rate / 1000) - first
+            sure, time = (
+                note_confidence(graph[n]) / FULL_CONFIDENCE,
+                onset[n] * (rate / 1000) - first,
+            )
             length = (min(duration[n] * 0.001, LONGEST) + RELEASE) * rate
             _sound(energy, note_pitch(graph[n]), sure, time, length)
         _finish(energy, scale, frames[done : done + count])

@@ -25,7 +25,14 @@ from pcsearch.kernels.lanes import (
     store,
 )
 from pcsearch.kernels.melody import CHUNK, LONGEST_MILLISECONDS, UNIT, WIDTH, keep_summits, timed
-from pcsearch.kernels.voices import EDGES, SURE, edge_back, edge_cost, note_confidence, note_pitch
+from pcsearch.kernels.voices import (
+    EDGES,
+    FULL_CONFIDENCE,
+    edge_back,
+    edge_cost,
+    note_confidence,
+    note_pitch,
+)
 
 STRIDES = 4
 RISE = 24  # semitones: a wider step loses octaves
@@ -67,7 +74,11 @@ def _align(tune: Any, piece: Any, first: int, stop: int, work: Any) -> None:
     for j in range(first, stop):
         note = graph[j]
         pitch, held = note_pitch(note), holds[min(duration[j], len(holds) - 1)]
-        own = edge_cost(note, 0) * costs[OWN] + (SURE - note_confidence(note)) * costs[DOUBT] >> 4
+        own = (
+            edge_cost(note, 0) * costs[OWN]
+            + (FULL_CONFIDENCE - note_confidence(note)) * costs[DOUBT]
+            >> 4
+        )
         total_below, tempo_below = never, zero
         for at in range(0, lanes, WIDTH):
             best, tempo = zero, zero
@@ -133,17 +144,19 @@ def find_peaks(tune: Any, pieces: Any, spans: np.ndarray, offsets: np.ndarray) -
 
 
 @kernel
-def trace_paths(tune: Any, pieces: Any, spans: np.ndarray, string: np.ndarray, ring: int) -> Any:
+def trace_paths(
+    tune: Any, pieces: Any, spans: np.ndarray, ends: np.ndarray, string: np.ndarray, ring: int
+) -> Any:
     """As in `melody`. Each span is given the shift of its path."""
     rings, peaks = _rings(tune, ring), np.zeros(ring // CHUNK + 2, np.int64)
     trail, totals = rings[2], rings[3]
     scores, paths = np.zeros(len(spans), np.int64), np.full((len(spans), len(string)), -1, np.int64)
     for s in range(len(spans)):
-        row, first, stop = spans[s, 0], spans[s, 1], spans[s, 2]
+        row, stop = spans[s, 0], spans[s, 2]
         _align_span(tune, pieces, spans[s], (*rings, peaks))
         graph = array_at(pieces[0][row], pieces[2][row], np.uint64)
         best, j, i = 0, -1, -1
-        for note in range(max(first, (stop - 1) // CHUNK * CHUNK), stop):
+        for note in range(ends[s], stop):
             for lane in range(len(string)):
                 if totals[note & ring - 1, lane] > best:
                     best, j, i = totals[note & ring - 1, lane], note, lane

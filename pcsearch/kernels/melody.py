@@ -24,7 +24,7 @@ from pcsearch.kernels.lanes import (
     slide,
     store,
 )
-from pcsearch.kernels.voice_features import LONGEST
+from pcsearch.kernels.voice_features import LONGEST_SECONDS
 from pcsearch.kernels.voices import EDGES, edge_back, edge_cost, note_pitch
 
 WIDTH = 32
@@ -42,7 +42,7 @@ PROFILE_ROWS = PACE + 1
 # And costs, of which OWN is how much of a note's cheapest edge is given back, in 16ths.
 MISSED, REPEATED, OWN, OFF_BEAT, TIMED = range(5)
 
-LONGEST_MILLISECONDS = int(LONGEST * 1000) + 100
+LONGEST_MILLISECONDS = int(LONGEST_SECONDS * 1000) + 100
 _CLASS = np.arange(140) % 12
 _NEVER = -(2**14)
 
@@ -146,8 +146,10 @@ def keep_summits(peaks: np.ndarray) -> None:
 
 
 @kernel
-def trace_paths(tune: Any, pieces: Any, spans: np.ndarray, string: np.ndarray, ring: int) -> Any:
-    """The best path that ends in each span's last chunk. No span is longer than `ring`.
+def trace_paths(
+    tune: Any, pieces: Any, spans: np.ndarray, ends: np.ndarray, string: np.ndarray, ring: int
+) -> Any:
+    """The best path in each span that ends no earlier than `ends`. No span is longer than `ring`.
 
     Returns the scores, and paths[span, i]: the note of the piece for note i of the tune, or -1.
     """
@@ -155,13 +157,14 @@ def trace_paths(tune: Any, pieces: Any, spans: np.ndarray, string: np.ndarray, r
     m, peaks = len(string), np.zeros(ring // CHUNK + 2, np.int64)
     scores, paths = np.zeros(len(spans), np.int64), np.full((len(spans), m), -1, np.int64)
     for s in range(len(spans)):
-        row, first, stop = spans[s, 0], spans[s, 1], spans[s, 2]
+        row, stop = spans[s, 0], spans[s, 2]
         _align_span(tune, pieces, spans[s], (rows, tempos, trail, peaks))
         graph = array_at(pieces[0][row], pieces[2][row], np.uint64)
-        j = max(first, (stop - 1) // CHUNK * CHUNK)
-        scores[s] = peaks[j // CHUNK - first // CHUNK]
-        while scores[s] and _best_of(trail, j & ring - 1) // UNIT < scores[s]:
-            j += 1
+        j = ends[s]
+        for note in range(ends[s], stop):
+            best = _best_of(trail, note & ring - 1) // UNIT
+            if best > scores[s]:
+                scores[s], j = best, note
         i = 0
         for lane in range(m):
             i = lane if trail[j & ring - 1, lane] > trail[j & ring - 1, i] else i

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from typing import Any
 
 import numpy as np
@@ -17,32 +18,37 @@ from pcsearch.kernels.voices import (
     starts_chord,
 )
 
-CUES = (
-    "wrong",  # notes of another pitch class than the query's
-    "unmatched_ends",
-    "unmatched_inside",
-    "broken",  # steps that are not one edge
-    "edge_cost",
-    "worst_edge",
-    "own_cost",  # how unlike melody the notes are, whichever edge reaches them
-    "first_own_cost",
-    "leaps",  # steps that an octave would shorten
-    "wide_leaps",
-    "range",
-    "top_notes",
-    "uneven",  # how much neighbouring lengths differ
-    "irregular",  # and how far their ratios are from simple ones
-    "hasty",
-    "slow",
-    "off_rhythm",  # against the query's lengths
-    "off_tempo",
-    "octaves",  # steps in another octave than the query's
-    "opens_piece",
-    "depth",  # log of the notes before it
-    "after_pause",
-    "after_silence",  # a movement has just begun
-    "long_last",
-)
+
+class Cue(enum.IntEnum):
+    """The columns of `describe_paths`."""
+
+    WRONG = 0  # notes of another pitch class than the query's
+    UNMATCHED_ENDS = 1
+    UNMATCHED_INSIDE = 2
+    BROKEN = 3  # steps that are not one edge
+    EDGE_COST = 4
+    WORST_EDGE = 5
+    OWN_COST = 6  # how unlike melody the notes are, whichever edge reaches them
+    FIRST_OWN_COST = 7
+    LEAPS = 8  # steps that an octave would shorten
+    WIDE_LEAPS = 9
+    RANGE = 10
+    TOP_NOTES = 11
+    UNEVEN = 12  # how much neighbouring lengths differ
+    IRREGULAR = 13  # and how far their ratios are from simple ones
+    HASTY = 14
+    SLOW = 15
+    OFF_RHYTHM = 16  # against the query's lengths
+    OFF_TEMPO = 17
+    OCTAVES = 18  # steps in another octave than the query's
+    OPENS_PIECE = 19
+    DEPTH = 20  # log of the notes before it
+    AFTER_PAUSE = 21
+    AFTER_SILENCE = 22  # a movement has just begun
+    LONG_LAST = 23
+
+
+CUES = tuple(cue.name.lower() for cue in Cue)
 _RATIOS = np.log(np.array([1.0, 2.0, 3.0, 4.0, 1.5]))
 
 
@@ -65,8 +71,8 @@ def _opening(graph: Any, onset: Any, duration: Any, first: int, cue: np.ndarray)
             quiet = gap - (min(duration[j - 1], 1500) / 1000 if j else 0)
             silence = max(silence, min(1.0, max(0.0, (quiet - 0.5) / 2.5)) / (1 + chords / 6))
             chords += 1
-    cue[19], cue[20] = (first < 48) / (1 + chords / 6), np.log(first + 20.0)
-    cue[21], cue[22] = np.log(min(max(pause, 0.1), 4.0)), silence
+    cue[Cue.OPENS_PIECE], cue[Cue.DEPTH] = (first < 48) / (1 + chords / 6), np.log(first + 20.0)
+    cue[Cue.AFTER_PAUSE], cue[Cue.AFTER_SILENCE] = np.log(min(max(pause, 0.1), 4.0)), silence
 
 
 @kernel
@@ -89,9 +95,12 @@ def describe_paths(pieces: Any, spans: np.ndarray, paths: np.ndarray, tune: Any)
                 continue
             pitch = note_pitch(graph[j])
             low, high = min(low, pitch), max(high, pitch)
-            cue[11] += j + 1 == length or starts_chord(graph[j + 1])
+            cue[Cue.TOP_NOTES] += j + 1 == length or starts_chord(graph[j + 1])
             if before < 0:
-                cue[1], cue[7] = i, edge_cost(graph[j], 0) / NAT * (j > 4)
+                cue[Cue.UNMATCHED_ENDS], cue[Cue.FIRST_OWN_COST] = (
+                    i,
+                    edge_cost(graph[j], 0) / NAT * (j > 4),
+                )
                 _opening(graph, onset, duration, j, cue)
                 before = i
                 continue
@@ -99,38 +108,49 @@ def describe_paths(pieces: Any, spans: np.ndarray, paths: np.ndarray, tune: Any)
             for edge in range(EDGES):
                 cost = edge_cost(graph[j], edge) if edge_back(graph[j], edge) == j - k else cost
             if cost == MAX_COST:
-                cue[3] += 1
+                cue[Cue.BROKEN] += 1
             else:
-                cue[4], cue[5] = cue[4] + cost / NAT, max(cue[5], cost / NAT)
-            cue[2], cue[6] = cue[2] + i - before - 1, cue[6] + edge_cost(graph[j], 0) / NAT
+                cue[Cue.EDGE_COST], cue[Cue.WORST_EDGE] = (
+                    cue[Cue.EDGE_COST] + cost / NAT,
+                    max(cue[Cue.WORST_EDGE], cost / NAT),
+                )
+            cue[Cue.UNMATCHED_INSIDE], cue[Cue.OWN_COST] = (
+                cue[Cue.UNMATCHED_INSIDE] + i - before - 1,
+                cue[Cue.OWN_COST] + edge_cost(graph[j], 0) / NAT,
+            )
             step = pitch - note_pitch(graph[k])
             if octave[i] and octave[before]:
                 off = step - (wanted[i] - wanted[before])
-                cue[18] += abs(off) > 6
+                cue[Cue.OCTAVES] += abs(off) > 6
             else:
-                cue[8], cue[9] = cue[8] + (abs(step) > 7), cue[9] + (abs(step) > 12)
+                cue[Cue.LEAPS], cue[Cue.WIDE_LEAPS] = (
+                    cue[Cue.LEAPS] + (abs(step) > 7),
+                    cue[Cue.WIDE_LEAPS] + (abs(step) > 12),
+                )
             gap = np.log(max(float(onset[j]) - float(onset[k]), 30.0) / 1000)
             all_gaps, steps = all_gaps + gap, steps + 1
             if i == before + 1 and gaps[before] > 0:
                 paces[timed], timed = gap - np.log(gaps[before]), timed + 1
             elif i == before + 1 and not np.isnan(last_gap):
-                cue[12] += min(abs(gap - last_gap), 1.5)
-                cue[13] += _off_simple(abs(gap - last_gap))
+                cue[Cue.UNEVEN] += min(abs(gap - last_gap), 1.5)
+                cue[Cue.IRREGULAR] += _off_simple(abs(gap - last_gap))
             before, last_gap = i, gap if i == before + 1 else np.nan
         if before < 0:
             continue
-        cue[1] += len(wanted) - 1 - before
-        cue[10], typical = max(0, high - low - 12) / 12, all_gaps / max(1, steps)
-        cue[14], cue[15] = max(0.0, -1.7 - typical), max(0.0, typical + 0.7)
-        cue[23] = max(-1.0, min(1.5, np.log(duration[paths[s, before]] / 1000 + 0.05) - typical))
+        cue[Cue.UNMATCHED_ENDS] += len(wanted) - 1 - before
+        cue[Cue.RANGE], typical = max(0, high - low - 12) / 12, all_gaps / max(1, steps)
+        cue[Cue.HASTY], cue[Cue.SLOW] = max(0.0, -1.7 - typical), max(0.0, typical + 0.7)
+        cue[Cue.LONG_LAST] = max(
+            -1.0, min(1.5, np.log(duration[paths[s, before]] / 1000 + 0.05) - typical)
+        )
         for i in range(len(wanted)):
             j = paths[s, i]
             if j >= 0 and wanted[i] >= 0 and (note_pitch(graph[j]) - wanted[i] - spans[s, 3]) % 12:
-                cue[0], paths[s, i] = cue[0] + 1, -1
+                cue[Cue.WRONG], paths[s, i] = cue[Cue.WRONG] + 1, -1
         tempo = 0.0
         for t in range(timed):
             tempo += paces[t] / timed
         for t in range(timed):
-            cue[16] += min(abs(paces[t] - paces[max(0, t - 1)]), 0.8)
-            cue[17] += min(abs(paces[t] - tempo), 0.8)
+            cue[Cue.OFF_RHYTHM] += min(abs(paces[t] - paces[max(0, t - 1)]), 0.8)
+            cue[Cue.OFF_TEMPO] += min(abs(paces[t] - tempo), 0.8)
     return cues

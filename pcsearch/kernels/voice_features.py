@@ -25,7 +25,7 @@ from pcsearch.notes import Notes
 
 WIDTH = 64
 REACH = 48  # an edge leads at most this many notes back,
-LONGEST = 6.0  # and this many seconds
+LONGEST_SECONDS = 6.0  # and this many seconds
 GRACE = 0.015  # seconds by which a note must follow another of its chord to have an edge from it
 MARGIN = 64
 AROUND = 16  # a note's context is this many notes on either side
@@ -132,7 +132,7 @@ def describe_edges(
     source = at - back
     pitch, chord = _row(table, PITCH, at), _row(table, CHORD, at)
     step, chords = pitch - _row(table, PITCH, source), chord - _row(table, CHORD, source)
-    gap = _within(_row(table, ONSET, at) - _row(table, ONSET, source), 2 * LONGEST)
+    gap = _within(_row(table, ONSET, at) - _row(table, ONSET, source), 2 * LONGEST_SECONDS)
     loud = _row(table, VELOCITY, at) - _row(table, VELOCITY, source)
     held, part = _row(table, DURATION, source), _row(table, PART, at)
     size, zero = magnitude(step), fill(pitch, 0)
@@ -177,7 +177,7 @@ def describe_edges(
     for k in range(NOTE_FEATURES):
         store(features, (EDGE_FEATURES + 2 * k) * WIDTH, _row(table, DESCRIBED + k, at))
         store(features, (EDGE_FEATURES + 2 * k + 1) * WIDTH, _row(table, DESCRIBED + k, source))
-    return if_less(magnitude(gap), LONGEST, if_less(GRACE, gap, 1, minimum(chords, 1)), 0)
+    return if_less(magnitude(gap), LONGEST_SECONDS, if_less(GRACE, gap, 1, minimum(chords, 1)), 0)
 
 
 @kernel

@@ -35,7 +35,7 @@ from pcsearch.notes import Notes
 EDGES = 4
 NAT = 5  # cost units in one nat
 MAX_COST = 63
-SURE = 127  # full confidence
+FULL_CONFIDENCE = 127
 WEIGHTS = Path(__file__).with_name("voices.json")
 
 _STEPS, _SPAN = 16, 32  # odds are looked up in sixteenths of a nat, from +16 down to -16
@@ -65,7 +65,7 @@ def starts_chord(note: np.uint64) -> Any:
 
 @inline
 def note_confidence(note: np.uint64) -> Any:
-    return np.int64(note) >> 56 & SURE
+    return np.int64(note) >> 56 & FULL_CONFIDENCE
 
 
 @inline
@@ -124,7 +124,9 @@ def network() -> np.ndarray:
 def voice_graph(notes: Notes, chord: np.ndarray) -> np.ndarray:
     """One uint64 a note, laid out as this module's docstring says."""
     graph = _edges(notes_to_table(notes, chord), len(notes), network(), _COSTS).view(np.uint64)
-    confidence = SURE if notes.confidence is None else np.rint(notes.confidence * SURE)
+    confidence = (
+        FULL_CONFIDENCE if notes.confidence is None else np.rint(notes.confidence * FULL_CONFIDENCE)
+    )
     marks = graph.view(np.uint8).reshape(-1, 8)
     marks[:, 6] = notes.pitch | (np.diff(chord, prepend=-1) << 7)
     marks[:, 7] = confidence + (0 if notes.beat is None else 128 * (notes.beat == 0))

@@ -60,18 +60,18 @@ def look_up(table: np.ndarray, grams: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 @inline
 def _cast(
-    votes: np.ndarray, cells: np.ndarray, tags: np.ndarray, ballot: np.ndarray, coarse: int
+    votes: np.ndarray, cells: np.ndarray, tags: np.ndarray, worths: np.ndarray, coarse: int
 ) -> None:
-    """One list's votes. `ballot` has a tag's shift and its worth, then a shift's last vote.
+    """One list's votes. `worths` has a tag's shift and its worth, then a shift's last vote.
 
-    A window takes a q-gram once however often it is there, or a trill would win every election.
+    A window takes a q-gram once however often it is there, or a trill would always win.
     """
     for shift in range(12):
-        ballot[2, shift] = -2
+        worths[2, shift] = -2
     for k in range(len(cells)):
-        cell, shift, worth = np.int64(cells[k]) >> coarse, ballot[0, tags[k]], ballot[1, tags[k]]
-        since, before = cell - ballot[2, shift], ballot[3, shift]
-        ballot[2, shift], ballot[3, shift] = cell, worth
+        cell, shift, worth = np.int64(cells[k]) >> coarse, worths[0, tags[k]], worths[1, tags[k]]
+        since, before = cell - worths[2, shift], worths[3, shift]
+        worths[2, shift], worths[3, shift] = cell, worth
         at = np.uint64(cell * 12 + shift)
         votes[at] += max(0, worth - before * (since == 0))
         votes[at - np.uint64(12)] += max(0, worth - before * (since <= 1))
@@ -86,7 +86,7 @@ def _any_allowed(owner: np.ndarray, allowed: np.ndarray) -> bool:
 
 
 @kernel
-def elect(
+def top_windows(
     table: np.ndarray,
     lists: np.ndarray,
     grams: np.ndarray,
@@ -105,7 +105,7 @@ def elect(
     With `coarse` 1, cells count in pairs. Window 0 ends with the piece's first cell, and none
     after `last` is taken.
     """
-    votes, ballot = np.zeros(2**16 * 12 + 128, np.uint16), np.zeros((4, 256), np.int64)
+    votes, worths = np.zeros(2**16 * 12 + 128, np.uint16), np.zeros((4, 256), np.int64)
     chosen, count = np.empty(8 * wanted + 64, np.int64), 0
     tally, floor, above = np.zeros(_TOP + 1, np.int32), 1, 0
     for s in range(len(table)):
@@ -117,13 +117,13 @@ def elect(
             for cost in range(16):
                 for pitch_class in range(12):
                     shift = pitch_class - grams[g, FIRST]
-                    ballot[0, cost * 16 + pitch_class] = shift + 12 * (shift < 0)
-                    ballot[1, cost * 16 + pitch_class] = max(
+                    worths[0, cost * 16 + pitch_class] = shift + 12 * (shift < 0)
+                    worths[1, cost * 16 + pitch_class] = max(
                         1, grams[g, WEIGHT] - cost * tag_penalty
                     )
             for key in range(lists[g, s, 0], lists[g, s, 1]):
                 first, stop = bounds[key], bounds[key + 1]
-                _cast(votes, cells[first:stop], tags[first:stop], ballot, coarse)
+                _cast(votes, cells[first:stop], tags[first:stop], worths, coarse)
         for start in range(0, len(owner) >> coarse, 8):
             some = load(votes, start * 12, 96)
             for window in range(start, start + 8) if greatest(some) >= floor else range(0):
@@ -151,5 +151,5 @@ def elect(
 
 
 def keys_to_windows(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The row, window and shift in each key from `elect`."""
+    """The row, window and shift in each key from `top_windows`."""
     return ~keys >> 4 & 2**ROW_BITS - 1, ~keys >> 4 + ROW_BITS & _TOP, keys & 15

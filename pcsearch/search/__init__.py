@@ -1,1 +1,4 @@
-"""From a query to hits. Only `searcher` can be imported without loading numba."""
+"""From a query to hits. Only `searcher` can be imported without loading numba.
+
+Request --planner--> channels: Matches --calibration--> Ranking --> Hits
+"""

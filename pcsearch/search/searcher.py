@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
@@ -16,13 +15,14 @@ from pcsearch.query import Pattern, Query, parse
 from pcsearch.query.files import music_of
 from pcsearch.query.filters import Fields
 from pcsearch.results import Hit, Piece, Results
+from pcsearch.runtime.caching import cached
 from pcsearch.runtime.threads import Cancel
 from pcsearch.store import Snapshot, Store
 from pcsearch.store.corpus import Corpus
 from pcsearch.store.snapshot_cache import SnapshotCache
 
 if TYPE_CHECKING:
-    from pcsearch.ranking import Job
+    from pcsearch.search.request import Request
 
 
 class Listing:
@@ -39,7 +39,7 @@ class Listing:
         self.fields: Fields = Fields(self.pieces, earlier.fields if earlier else None)
         self._places: np.ndarray | None = None
 
-    @functools.cached_property
+    @cached
     def _ids(self) -> np.ndarray:
         return np.array([piece.id for piece in self.pieces], np.int64)
 
@@ -72,26 +72,26 @@ class Searcher:
     ) -> Results:
         """The pieces whose ids are in `without` are left out, as are any not in `among`.
 
-        `quick` is for callers who expect most searches to find nothing; see `ranking.Job`.
+        `quick` is for callers who expect most searches to find nothing; see `Request`.
         """
         query = parse(query) if isinstance(query, str) else query
-        with self.job(query, notes, without=without, among=among) as (snapshot, job):
-            if job is None:
+        with self.request(query, notes, without=without, among=among) as (snapshot, request):
+            if request is None:
                 return self._list(snapshot, query)
-            from pcsearch import ranking
+            from pcsearch.search.results import answer
 
-            return ranking.search(dataclasses.replace(job, cancel=cancel, quick=quick))
+            return answer(dataclasses.replace(request, cancel=cancel, quick=quick))
 
     @contextlib.contextmanager
-    def job(
+    def request(
         self,
         query: Query,
         notes: Notes | None = None,
         *,
         without: Sequence[int] = (),
         among: Sequence[int] | None = None,
-    ) -> Iterator[tuple[Snapshot, Job | None]]:
-        """A state of the store, and the rankers' job in it, unless the query has no music."""
+    ) -> Iterator[tuple[Snapshot, Request | None]]:
+        """A state of the store, and the request in it, unless the query has no music."""
         _check_music(query, notes)
         if notes is None and query.file is not None:
             notes = music_of(query)
@@ -102,7 +102,7 @@ class Searcher:
             if pattern is None:
                 yield snapshot, None
                 return
-            from pcsearch.ranking import Job
+            from pcsearch.search.request import Request
 
             corpus = self._store.corpus(snapshot)
             allowed = np.ones(len(corpus), bool) if among is None else np.isin(corpus.id, among)
@@ -111,7 +111,7 @@ class Searcher:
             if query.filters:
                 with self._listing.held(snapshot) as listing:  # fields are indexed on first use
                     allowed &= listing.rows(query, corpus)
-            yield snapshot, Job(snapshot, corpus, query, pattern, allowed)
+            yield snapshot, Request(snapshot, corpus, query, pattern, allowed)
 
     def warm_up(self) -> None:
         """Run each kind of search once, on as little of the store as will do."""

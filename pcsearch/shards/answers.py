@@ -8,8 +8,17 @@ from collections.abc import Iterable, Sequence
 
 from pcsearch.query import Query
 from pcsearch.query.filters import Fields
-from pcsearch.results import CONVINCING, Hit, Piece, Results, Verdict, fall_in_whole
+from pcsearch.results import RIVALS, Hit, Piece, Results, verdict_of
 from pcsearch.shards.shard import Answer
+
+#: A hit needs less evidence in a part of a collection than in the whole. Its log-odds fall by this
+#: much for each nat between their sizes. `tools.check.cluster` measures it.
+SIZE_SLOPE = 0.65
+
+
+def size_correction(part: int, whole: int) -> float:
+    """What log-odds from a store of so many notes lose in a collection of more."""
+    return SIZE_SLOPE * math.log(max(whole, 1) / max(part, 1))
 
 
 def fields_of(names: Iterable[str]) -> Fields:
@@ -33,27 +42,18 @@ def combine(query: Query, answers: Sequence[Answer]) -> Results:
     leaders = []
     for answer in answers:
         if answer.results:
-            fall = fall_in_whole(answer.note_count, total)
-            # The odds of a tune's family do not depend on the size of the store.
-            own = [
-                hit if whole else _lowered(hit, fall, fitted)
-                for hit, whole in zip(answer.results, answer.whole_tunes, strict=True)
-            ]
+            fall = size_correction(answer.note_count, total)
+            own = [_lowered(hit, fall, fitted) for hit in answer.results]
             ranked += zip(own, answer.digests, strict=True)
-            first = own[0].score
-            leaders += [
-                (first, answer.results.ties),
-                *((h.score, 1) for h in own if h.score > first),
-            ]
+            leaders.append((own[0].score, answer.results))
     # As `store.corpus` orders its rows.
     ranked.sort(key=lambda it: (-it[0].score, it[1], it[0].path, it[0].title, it[0].id))
     hits = tuple(hit for hit, _ in ranked[: query.top])
-    ties = sum(count for score, count in leaders if score == hits[0].score)
-    fits = sum(len(hit.matches) == answers[0].query_notes for hit, _ in ranked) if fitted else 0
-    many = max(ties, fits) > 1 or any(part.verdict == "ambiguous" for part in parts)
-    verdict: Verdict = "ambiguous" if many else "none"
-    if any(hit.confidence >= CONVINCING for hit in hits):
-        verdict = "match"
+    leading = [part for score, part in leaders if score == hits[0].score]
+    ties, rivals = sum(part.ties for part in leading), [hit for hit, _ in ranked[:RIVALS]]
+    whole = sum(len(hit.matches) == answers[0].query_notes for hit in rivals) if fitted else 0
+    whole += 2 * any(part.verdict == "ambiguous" for part in leading)
+    verdict = verdict_of(max((hit.confidence for hit in rivals), default=0), whole)
     return Results(hits, parts[0].ranker, any(part.cut for part in parts), ties, verdict)
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,7 +13,8 @@ from pcsearch.index import Index
 from pcsearch.notes import Notes
 from pcsearch.query import Query
 from pcsearch.query.filters import Fields
-from pcsearch.results import Hit, Piece, Results
+from pcsearch.results import Piece, Results
+from pcsearch.runtime.caching import cached
 from pcsearch.runtime.threads import Cancel
 from pcsearch.search.searcher import Listing, Searcher
 from pcsearch.store import Snapshot
@@ -22,15 +22,13 @@ from pcsearch.store import Snapshot
 
 @dataclass(frozen=True)
 class Answer:
-    """A shard's results, the `digests` that break their ties, and the notes that it searched.
+    """A shard's results, the `digests` that break their ties, and the notes in its store.
 
-    `whole_tunes` marks the hits that may be of the query's tune family: they span most of a line.
     `fields` are those that its filters know, if the query has any.
     """
 
     results: Results
     digests: list[int]
-    whole_tunes: list[bool]
     note_count: int
     query_notes: int
     fields: list[str]
@@ -46,11 +44,11 @@ class Shard:
     def __reduce__(self) -> tuple[Any, ...]:
         return Shard, (self.path, self.number, self.base)
 
-    @functools.cached_property
+    @cached
     def _index(self) -> Index:
         return Index(self.path)
 
-    @functools.cached_property
+    @cached
     def _searcher(self) -> Searcher:
         return _shard_searcher(self)
 
@@ -93,27 +91,17 @@ class Shard:
         left_out = [without // self.base] if without is not None and ours else []
         results = self._searcher.search(query, notes, cancel, without=left_out)
         digests: dict[int, int] = {}
-        tunes: dict[int, int] = {}  # the length of each single line
         note_count = query_notes = 0
         if results.verdict != "listing":
-            from pcsearch.ranking import variants
-
             query_notes = len(query.pattern or () if notes is None else query.excerpt(notes))
-            by_family = query.rank in ("auto", "melody") and query_notes in variants.NOTES
             with self._index.store.read() as snapshot:
                 corpus = self._index.store.corpus(snapshot)
                 for row in np.flatnonzero(np.isin(corpus.id, [hit.id for hit in results])):
                     digests[int(corpus.id[row])] = int(corpus.digest[row])
-                    if by_family and corpus.single_line[row]:
-                        tunes[int(corpus.id[row])] = int(corpus.length[row])
                 note_count = corpus.note_count
-                if query.filters:
-                    allowed = self._searcher.listing(snapshot).rows(query, corpus)
-                    note_count = int(corpus.length @ allowed)
         return Answer(
             dataclasses.replace(results, hits=tuple(map(self._outward, results))),
             [digests.get(hit.id, 0) for hit in results],  # a piece may have just been removed
-            [hit.id in tunes and _spans_most(hit, tunes[hit.id]) for hit in results],
             note_count,
             query_notes,
             self.fields() if query.filters else [],
@@ -127,11 +115,6 @@ class Shard:
             fields = self._searcher.listing(snapshot).fields
         assert isinstance(fields, _ShardFields)
         return fields
-
-
-def _spans_most(hit: Hit, length: int) -> bool:
-    places = [place for _, place in hit.matches]
-    return bool(places) and 2 * (max(places) - min(places) + 1) > length
 
 
 def no_piece(piece_id: object) -> PieceNotFoundError:

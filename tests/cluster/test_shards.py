@@ -7,7 +7,7 @@ from music_files import notes_of
 
 import pcsearch
 from pcsearch.cli import main
-from pcsearch.results import SLOPE
+from pcsearch.shards.answers import SIZE_SLOPE
 
 
 @pytest.fixture
@@ -60,10 +60,8 @@ def test_a_field_may_be_in_some_shards_only(split, shards):
 def test_odds_fall_with_the_share_of_the_notes_searched(split, shards):
     with pcsearch.Index(split[1][2]) as small:
         alone = small.search(notes=notes_of(99)[:15])[0]
-        whole = small.search(notes=notes_of(99))[0]
-    assert shards.search(notes=notes_of(99))[0].score == whole.score
     hit = shards.search(notes=notes_of(99)[:15])[0]
-    assert hit.score == pytest.approx(alone.score + SLOPE * math.log(3 / 16))
+    assert hit.score == pytest.approx(alone.score + SIZE_SLOPE * math.log(3 / 16))
     assert hit.confidence == pytest.approx(1 / (1 + math.exp(-hit.score)))
 
 

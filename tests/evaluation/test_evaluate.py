@@ -11,8 +11,8 @@ import pytest
 from pcsearch import Index, Notes
 from pcsearch.cli import main
 from pcsearch.evaluation import Case, Task, read_task, report, run_task
-from pcsearch.ranking import papers
-from pcsearch.ranking.search import RANKERS
+from pcsearch.search.published import subsequences
+from pcsearch.search.registry import PUBLISHED
 
 FILES = ["one/a.abc", "one/Für b.abc", "one/c.abc", "two/c.abc", "two/d.abc"]
 A, B = "one/a.abc", "one/Für b.abc"
@@ -73,9 +73,10 @@ def test_comparing_and_printing(evaluate):
 
 
 def test_a_sweep_of_y_scans_once_a_query(evaluate, monkeypatch):
-    scans, rank = [], papers.rank
-    monkeypatch.setitem(RANKERS, "lcs", lambda job: scans.append(1) or rank(job))
-    monkeypatch.setitem(RANKERS, "sy", RANKERS["lcs"])
+    scans, rank = [], subsequences.rank
+    monkeypatch.setattr(subsequences, "rank", lambda request: scans.append(1) or rank(request))
+    for name in ("lcs", "sy"):
+        monkeypatch.setitem(PUBLISHED, name, subsequences.rank)
     runs = evaluate("--sweep", "y=1.0..3.0", "--json")["runs"]
     assert (len(scans), len(runs), runs[10]["options"]) == (3, 21, "y=2.0")
     assert runs[10]["MAP"] == pytest.approx(2 / 3)

@@ -11,19 +11,19 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcsearch import Index, Notes
-from pcsearch.kernels import gapped, melody, passage, variants
+from pcsearch.kernels import gapped, melody, occurrences, passage, variants
 from pcsearch.kernels.chains import chain_blocks
 from pcsearch.query import parse
-from pcsearch.ranking import Job
-from pcsearch.ranking.blocks import Blocks
-from pcsearch.ranking.tunes import pattern_to_gapped_tune, pattern_to_tune
-from pcsearch.ranking.weights import WEIGHTS
+from pcsearch.search.channels.blocks import Blocks
+from pcsearch.search.channels.profiles import gapped_profile, melody_profile
+from pcsearch.search.request import Request
+from pcsearch.search.weights import WEIGHTS
 
 seeds = st.integers(0, 2**32)
 
 
 @pytest.fixture(scope="module")
-def make_job(tmp_path_factory):
+def make_request(tmp_path_factory):
     rng = np.random.default_rng(0)
     pieces = [plain.texture(rng, plain.chorale(rng, count)) for count in (1, 2, 11, 22, 45)]
     for count in (1, 33, 70):
@@ -35,26 +35,26 @@ def make_job(tmp_path_factory):
         snapshot = stack.enter_context(index.store.read())
         corpus = index.store.corpus(snapshot)
         allowed = np.ones(len(corpus), bool)
-        yield lambda text: Job(snapshot, corpus, parse(text), parse(text).pattern, allowed)
+        yield lambda text: Request(snapshot, corpus, parse(text), parse(text).pattern, allowed)
 
 
-def column(job, name, row):
+def column(request, name, row):
     """A piece's column, found by its id and not by the addresses that kernels use."""
-    columns = job.corpus.segments[0].columns
+    columns = request.corpus.segments[0].columns
     owners = np.repeat(columns["pieces"]["id"], columns["pieces"]["length"])
-    return [int(value) for value in columns[name][owners == job.corpus.id[row]]]
+    return [int(value) for value in columns[name][owners == request.corpus.id[row]]]
 
 
-def some_spans(rng, job, count):
-    rows = rng.integers(len(job.corpus), size=count)
-    first = rng.integers(job.corpus.length[rows]) * rng.integers(2, size=count)
-    stop = rng.integers(first + 1, job.corpus.length[rows] + 1)
+def some_spans(rng, request, count):
+    rows = rng.integers(len(request.corpus), size=count)
+    first = rng.integers(request.corpus.length[rows]) * rng.integers(2, size=count)
+    stop = rng.integers(first + 1, request.corpus.length[rows] + 1)
     return np.column_stack([rows, first, stop, rng.choice([0, 0, 5, 11], count)])
 
 
-def some_query(rng, job, m, lengths=False):
+def some_query(rng, request, m, lengths=False):
     """Notes of a piece's top, with faults."""
-    pitch = [note >> 48 & 127 for note in column(job, "graph", job.corpus.length.argmax())]
+    pitch = [note >> 48 & 127 for note in column(request, "graph", request.corpus.length.argmax())]
     pitch = np.resize(pitch[2::3] if rng.random() < 0.6 else pitch, m)
     pitch = np.where(rng.random(m) < 0.15, rng.integers(60, 72, m), pitch)
     words = [plain.typed([p]) + str(p // 12 - 1) * lengths for p in pitch]
@@ -80,22 +80,22 @@ def plain_passage(block, charges, graph, shift):
 
 @settings(max_examples=25)
 @given(seeds, st.sampled_from([1, 2, 9, 40]), st.sampled_from([1, 31, 33]))
-def test_passage_alignment(make_job, seed, m, count):
+def test_passage_alignment(make_request, seed, m, count):
     rng = np.random.default_rng(seed)
-    job = make_job(some_query(rng, make_job("C"), m))
-    blocks, spans = Blocks(job), some_spans(rng, job, count)
+    request = make_request(some_query(rng, make_request("C"), m))
+    blocks, spans = Blocks(request), some_spans(rng, request, count)
     scores, ends, paths = blocks.align(0, spans, trace=True)
     assert scores.tolist() == blocks.align(0, spans)[0].tolist()
     for (row, first, stop, shift), score, end, path in zip(
         spans.tolist(), scores, ends, paths, strict=True
     ):
-        graph = column(job, "graph", row)
+        graph = column(request, "graph", row)
         assert score == plain_passage(blocks.notes, blocks.charges, graph[first:stop], shift)
         notes = path[path >= 0]
         assert bool(score) == bool(len(notes)) and (np.diff(notes) > 0).all()
         assert not score or (first <= notes[0] and notes[-1] == end)
         assert blocks.notes[path >= 0, passage.GAIN].sum() >= score
-        for wanted, note in zip(job.string[path >= 0], notes, strict=True):
+        for wanted, note in zip(request.string[path >= 0], notes, strict=True):
             assert wanted < 0 or ((graph[note] >> 48 & 127) - shift) % 12 == wanted
 
 
@@ -161,42 +161,47 @@ def plain_gapped(tune, graph, onset, duration, first, stop, m):
     return max(0, *score.values()) // 16
 
 
-def best_paths(kernels, tune, job, rng):
+def best_paths(kernels, tune, request, rng):
     """For some spans: the span, its piece's columns, and the kernel's best score and path."""
-    spans, corpus = some_spans(rng, job, 3), job.corpus
+    spans, corpus = some_spans(rng, request, 3), request.corpus
     spans[0] = corpus.length.argmax(), 0, corpus.length.max(), 0
     offsets = np.append(0, np.cumsum((spans[:, 2] - 1) // 32 - spans[:, 1] // 32 + 1))
     peaks = np.split(kernels.find_peaks(tune, corpus.voices, spans, offsets), offsets[1:-1])
     for (row, first, stop, shift), own in zip(spans.tolist(), peaks, strict=True):
         span = np.array([[row, first, min(stop, (first // 32 + own.argmax() + 1) * 32), shift]])
-        (score,), (path,) = kernels.trace_paths(tune, corpus.voices, span, job.string, 256)
+        ends = np.maximum(first, (span[:, 2] - 1) // 32 * 32)
+        (score,), (path,) = kernels.trace_paths(
+            tune, corpus.voices, span, ends, request.string, 256
+        )
         notes = path[path >= 0]
         assert score == own.max() and bool(score) == bool(len(notes))
         assert (np.diff(notes) > 0).all() and ((first <= notes) & (notes < span[0, 2])).all()
-        columns = [column(job, name, row) for name in ("graph", "onset", "duration")]
+        columns = [column(request, name, row) for name in ("graph", "onset", "duration")]
         yield (first, stop, int(span[0, 3])), columns, score, path
 
 
 @settings(max_examples=30)
 @given(seeds, st.sampled_from([1, 2, 3, 12, 31, 32, 33, 34, 65]), st.booleans())
-def test_melody_alignment(make_job, seed, m, lengths):
+def test_melody_alignment(make_request, seed, m, lengths):
     rng = np.random.default_rng(seed)
-    job = make_job(some_query(rng, make_job("C"), m, lengths))
-    tune = pattern_to_tune(job)
-    for span, columns, score, _ in best_paths(melody, tune, job, rng):
+    request = make_request(some_query(rng, make_request("C"), m, lengths))
+    tune = melody_profile(request)
+    for span, columns, score, _ in best_paths(melody, tune, request, rng):
         assert score == plain_melody(tune, *columns[:2], *span, m)
 
 
 @settings(max_examples=25)
 @given(seeds, st.sampled_from([1, 2, 5, 12, 32, 33, 36, 48]), st.booleans(), st.booleans())
-def test_gapped_alignment(make_job, seed, m, lengths, in_key):
+def test_gapped_alignment(make_request, seed, m, lengths, in_key):
     rng = np.random.default_rng(seed)
-    job = make_job(some_query(rng, make_job("C"), m, lengths) + " transpose=off" * in_key)
-    tune = pattern_to_gapped_tune(job)
-    for (first, stop, shift), columns, score, path in best_paths(gapped, tune, job, rng):
+    request = make_request(
+        some_query(rng, make_request("C"), m, lengths) + " transpose=off" * in_key
+    )
+    tune = gapped_profile(request)
+    for (first, stop, shift), columns, score, path in best_paths(gapped, tune, request, rng):
         assert score == plain_gapped(tune, *columns, first, stop, m)
         heard = [(columns[0][note] >> 48 & 127) - shift for note in path[path >= 0]]
-        assert np.array_equal(np.mod(heard, 12), job.string[path >= 0])
+        assert np.array_equal(np.mod(heard, 12), request.string[path >= 0])
         assert not (score and in_key and shift)
 
 
@@ -219,8 +224,12 @@ def plain_likeness(a, b, shift, w):
 
 @settings(max_examples=10)
 @given(seeds, st.integers(1, 30))
-def test_whole_tune_alignment(make_job, seed, m):
-    rng, corpus, w = np.random.default_rng(seed), make_job("C").corpus, WEIGHTS["variants"]
+def test_whole_tune_alignment(make_request, seed, m):
+    rng, corpus, w = (
+        np.random.default_rng(seed),
+        make_request("C").corpus,
+        WEIGHTS["family"]["charges"],
+    )
     pieces = corpus.voices
     rows = np.resize(np.flatnonzero(corpus.length <= 33), rng.choice([5, 18]))
     a = variants.describe_tune(
@@ -253,3 +262,34 @@ def test_a_chain_is_worth_what_its_links_are(seed):
         assert reached >= max([-15, *in_step.values()]) - 1e-9
         ways = [-15] if before[k] < 0 else [totals[before[k]] - 15, in_step.get(before[k], -1e9)]
         assert min(abs(reached - way) for way in ways) < 1e-9
+
+
+def plain_slips(graph, string, shift):
+    """For each note, the fewest slips with which a path to it spells the whole tune."""
+    slips = []
+    for j, note in enumerate(graph):
+        before = [slips[j - back] for edge in range(4) if (back := note >> 12 * edge & 63)]
+        here = []
+        for i, wanted in enumerate(string):
+            wrong = wanted >= 0 and ((note >> 48 & 127) - shift - wanted) % 12 != 0
+            stepped = min([i, *(row[i - 1] for row in before if i)]) + wrong
+            here.append(
+                min([stepped, *(row[i] + 1 for row in before), *(s + 1 for s in here[-1:])])
+            )
+        slips.append(here)
+    return [row[-1] for row in slips]
+
+
+@settings(max_examples=25)
+@given(seeds, st.sampled_from([1, 3, 5, 9, 13, 32]), st.sampled_from([0, 1]))
+def test_every_occurrence_with_few_slips_is_found(make_request, seed, m, slack):
+    request = make_request(some_query(np.random.default_rng(seed), make_request("C"), m))
+    rows, masks = request.rows, occurrences.tune_to_masks(request.string, None, 12)
+    ends = occurrences.find_ends(masks, m, request.corpus.voices, rows, slack)
+    for row in rows:
+        graph, found = column(request, "graph", row), ends[ends[:, 0] == row, 1:].tolist()
+        slips = np.array([plain_slips(graph, request.string, shift) for shift in range(12)])
+        most = min(m // 4, occurrences.MOST_SLIPS, slips.min() + slack)
+        assert all(slips[shift, note] == count <= most for note, shift, count in found)
+        for shift, note in zip(*np.nonzero(slips <= most), strict=True):
+            assert any(s == shift and abs(n - note) <= 2 * m for n, s, _ in found)

@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from pcsearch import Index, Notes
 from pcsearch.kernels import postings, voices, votes
-from pcsearch.kernels.voice_features import FEATURES, GRACE, LONGEST, REACH, all_edges
+from pcsearch.kernels.voice_features import FEATURES, GRACE, LONGEST_SECONDS, REACH, all_edges
 from pcsearch.notes import notes_to_chords
 from pcsearch.query import parse
-from pcsearch.ranking import Job
-from pcsearch.ranking.candidates import Ballot, string_to_grams
+from pcsearch.search.candidates import GramLists, string_to_grams
+from pcsearch.search.request import Request
 from pcsearch.store import segments
 
 seeds = st.integers(0, 2**32)
@@ -50,7 +50,7 @@ def test_the_graph_keeps_the_network_s_four_best_edges(seed, count):
         backs = [
             b
             for b, gap in gaps.items()
-            if gap < LONGEST and (chord[j - b] < chord[j] or gap > GRACE)
+            if gap < LONGEST_SECONDS and (chord[j - b] < chord[j] or gap > GRACE)
         ]
         assert (np.flatnonzero(possible[j]) + 1).tolist() == backs
         best = sorted(costs[j, back - 1] for back in backs)[:4]
@@ -118,11 +118,11 @@ def test_votes_over_several_segments_with_dead_pieces(tmp_path_factory, seed, co
         with index.store.read() as snapshot:
             corpus = index.store.corpus(snapshot)
             parsed = parse(plain.typed(query))
-            job = Job(snapshot, corpus, parsed, parsed.pattern, corpus.id != 4)
-            ballot = Ballot.of(corpus, "passage", string_to_grams(job.string, "passage", 5))
-            keys = np.sort(ballot.elect(job, wanted, coarse=coarse))[::-1]
+            request = Request(snapshot, corpus, parsed, parsed.pattern, corpus.id != 4)
+            lists = GramLists.of(corpus, "passage", string_to_grams(request.string, "passage", 5))
+            keys = np.sort(lists.top_windows(request, wanted, coarse=coarse))[::-1]
     tally = collections.Counter()
-    for (key, _, first, weight), count in zip(ballot.grams.tolist(), ballot.counts, strict=True):
+    for (key, _, first, weight), count in zip(lists.grams.tolist(), lists.counts, strict=True):
         steps, places = [key // 12**k % 12 for k in range(4, -1, -1)], set()
         for row, piece_id in enumerate(corpus.id):
             text = texts[piece_id - 1]
@@ -134,7 +134,7 @@ def test_votes_over_several_segments_with_dead_pieces(tmp_path_factory, seed, co
             }
         assert count == len(places)
         for place in {(r, (cell >> coarse) + k, s) for r, cell, s in places for k in (0, 1)}:
-            tally[place] += weight * job.allowed[place[0]]
+            tally[place] += weight * request.allowed[place[0]]
     right = sorted(
         (+tally).items(), key=lambda item: (-item[1], item[0][1], item[0][0], -item[0][2])
     )

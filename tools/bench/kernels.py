@@ -17,9 +17,9 @@ from pcsearch.kernels import gapped, lcs, melody, voice_features, voices, window
 from pcsearch.kernels.lanes import load, multiply_add, store
 from pcsearch.notes import notes_to_chords
 from pcsearch.query import parse
-from pcsearch.ranking import Job
-from pcsearch.ranking.blocks import Blocks
-from pcsearch.ranking.tunes import pattern_to_gapped_tune, pattern_to_tune
+from pcsearch.search.channels.blocks import Blocks
+from pcsearch.search.channels.profiles import gapped_profile, melody_profile
+from pcsearch.search.request import Request
 
 ROUNDS, NOTES = 10**6, 20_000
 
@@ -73,16 +73,18 @@ def main() -> None:
         with index.store.read() as snapshot:
             corpus = index.store.corpus(snapshot)
             long, short = (parse(" ".join(rng.choice(list("CDEFGAB"), m))) for m in (128, 20))
-            jobs = [Job(snapshot, corpus, q, q.pattern, np.ones(1, bool)) for q in (long, short)]
+            requests = [
+                Request(snapshot, corpus, q, q.pattern, np.ones(1, bool)) for q in (long, short)
+            ]
             spans = np.array([(0, first, first + 512, 0) for first in range(0, 2**14, 128)])
-            blocks, tune = Blocks(jobs[0]), pattern_to_tune(jobs[1])
+            blocks, tune = Blocks(requests[0]), melody_profile(requests[1])
             speed = rate(128 * 512 * len(spans), lambda: blocks.align(0, spans))
             report("Local LCS", "cells", speed, 11 / 32, integer)
             columns = corpus.voices
             offsets = np.arange(len(spans) + 1) * (512 // melody.CHUNK)
             speed = rate(512 * len(spans), lambda: melody.find_peaks(tune, columns, spans, offsets))
             report("Melody alignment", "notes", speed, 6 * voices.EDGES + 10, integer)
-            tune = pattern_to_gapped_tune(jobs[1])
+            tune = gapped_profile(requests[1])
             speed = rate(512 * len(spans), lambda: gapped.find_peaks(tune, columns, spans, offsets))
             report("Gapped alignment", "notes", speed, 18 * voices.EDGES * gapped.STRIDES, integer)
 

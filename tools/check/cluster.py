@@ -23,6 +23,8 @@ from distributed import Client, LocalCluster
 import pcsearch
 from pcsearch.evaluation import read_task, report, run_task
 from pcsearch.search.searcher import Searcher
+from pcsearch.search.weights import WEIGHTS
+from pcsearch.shards import answers
 
 #: The shards hold about 60, 28, 10 and 2 in a hundred of the files.
 BOUNDS = (60, 88, 98)
@@ -109,8 +111,8 @@ def check_auto(one: pcsearch.Index, shards: pcsearch.Shards, data: Path) -> bool
     gaps = []
     for name in TASKS:
         whole, parts = (mean_precision(index, data, name) for index in (one, shards))
-        slope, pcsearch.results.SLOPE = pcsearch.results.SLOPE, 0
-        plain, pcsearch.results.SLOPE = mean_precision(shards, data, name), slope
+        slope, answers.SIZE_SLOPE = answers.SIZE_SLOPE, 0
+        plain, answers.SIZE_SLOPE = mean_precision(shards, data, name), slope
         print(
             f"{name}: MAP {whole:.4f} in one store, {parts:.4f} in shards, {plain:.4f} uncorrected"
         )
@@ -140,7 +142,10 @@ def fit_slope(one: pcsearch.Index, data: Path, every: int) -> None:
             for share, own in rises.items():
                 among = [*ids[random.random(len(ids)) < share], *(hit.id for hit in leaders)]
                 odds = {hit.id: hit.score for hit in searcher.search(case.query, among=among)}
-                own += [odds[hit.id] - hit.score for hit in leaders if hit.id in odds]
+                for hit in (hit for hit in leaders if hit.id in odds):
+                    # A filter leaves the store's size as it is, and a shard does not.
+                    by_size = WEIGHTS[hit.channel]["odds"].get("size", 0) * math.log(share)
+                    own.append(odds[hit.id] - hit.score + by_size)
         slopes = [f"{np.median(own) / -math.log(s):.2f} at {s}" for s, own in rises.items()]
         print(f"{name}: slope by share of the store: {', '.join(slopes)}")
 

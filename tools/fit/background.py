@@ -1,9 +1,5 @@
-"""Fit how predictable tunes and flattened chords are, into pcsearch/ranking/weights.json.
+"""Fit how predictable tunes and flattened chords are."""
 
-python -m tools.fit.background DATA
-"""
-
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -11,8 +7,8 @@ import numpy as np
 from pcsearch.kernels.surprise import CUES, describe_choices
 from pcsearch.notes import notes_to_pitch_classes
 from pcsearch.query import parse
-from pcsearch.ranking.background import choice_chances
 from pcsearch.readers import read
+from pcsearch.search.background import choice_chances
 from tools.fit.optimiser import minimise, save_weights
 from tools.support.tasks import read_task
 
@@ -35,7 +31,7 @@ def fit(strings: list[np.ndarray]) -> list[float]:
     return weights.round(2).tolist()
 
 
-def main(data: Path) -> None:
+def train(data: Path) -> None:
     themes = read_task(data, "themes") + read_task(data, "ensemble-themes")
     tunes = [parse(case["query"]).pattern.pitch for case in themes]
     tunes += [read(path)[0].notes.pitch[:32] % 12 for path in sorted(data.glob("folk/*"))[::3]]
@@ -45,8 +41,5 @@ def main(data: Path) -> None:
         chords += [
             string[at : at + rng.integers(20, 120)] for at in rng.integers(0, len(string) - 20, 2)
         ]
-    save_weights(background={"tune": fit(tunes), "chords": fit(chords)})
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    save_weights("background", "tune", fit(tunes), {"themes and folk tunes": len(tunes)})
+    save_weights("background", "chords", fit(chords), {"parts of scores": len(chords)})

@@ -7,7 +7,7 @@ needed: the labels do not depend on the voice graph that they are used to fit.
 import numpy as np
 from numba import njit
 
-from pcsearch.kernels.voice_features import GRACE, LONGEST, REACH
+from pcsearch.kernels.voice_features import GRACE, LONGEST_SECONDS, REACH
 from pcsearch.notes import Notes, notes_to_chords
 
 MATCH, SKIP, OCTAVE, UNDER, PASSED, RUSHED = 4.0, 3.0, 3.5, 0.3, 0.15, 3.5
@@ -21,7 +21,7 @@ def _align(theme, beats, pitch, onset, chord):
     for j in range(n):
         own = MATCH - UNDER * (j + 1 < n and chord[j + 1] == chord[j])
         for k in range(j - 1, max(-1, j - REACH - 1), -1):
-            if not GRACE * (chord[k] == chord[j]) < onset[j] - onset[k] < LONGEST:
+            if not GRACE * (chord[k] == chord[j]) < onset[j] - onset[k] < LONGEST_SECONDS:
                 continue
             step = pitch[j] - pitch[k]
             for stride in (1, 2):

@@ -1,6 +1,7 @@
 """The benchmark tasks, as the fitting and timing tools use them."""
 
 import json
+import re
 import zlib
 from pathlib import Path
 
@@ -18,8 +19,10 @@ def short_name(path: str) -> str:
 
 
 def fold_of(case_id: str) -> int:
-    """Themes of one work share a fold: `MTD0333_Bach_BWV0808-01` is of `Bach_BWV0808`."""
+    """Themes of one work share a fold: `MTD0333_Bach_BWV0808-01` is of `Bach_BWV0808`, and
+    `d5872a5e-18` of `d5872a5e`."""
     work = case_id.split("_", 1)[1].split("-")[0] if case_id.startswith("MTD") else case_id
+    work = re.sub(r"^([0-9a-f]{8})-\d+$", r"\1", work)
     return zlib.crc32(work.encode()) % FOLDS
 
 

@@ -1,0 +1,1 @@
+"""The ways to match. `search.registry` lists them."""

@@ -1,0 +1,165 @@
+"""The best paths that spell a tune along the voice graphs of the pieces."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pcsearch.kernels import gapped, melody, votes
+from pcsearch.kernels.paths import describe_paths
+from pcsearch.kernels.postings import MELODY_STEPS
+from pcsearch.kernels.voices import NAT
+from pcsearch.runtime.threads import run_all, share_out
+from pcsearch.search import candidates
+from pcsearch.search.channels.profiles import gapped_profile, melody_profile
+from pcsearch.search.matches import best_of_each
+from pcsearch.search.request import OPENING, Request
+
+#: For each round, the windows that have been rescored by then, and the paths that are traced.
+ROUNDS = ((1500, 500), (8000, 500), (8000, 5000), (50_000, 50_000))
+POSTINGS = 1500  # read for each window wanted, at most
+MARGIN = 24  # notes around a window, besides the tune's length
+
+
+@dataclass(frozen=True)
+class Aligner:
+    """A kernel module and its profile. `longest` is the notes of a tune whose scores fit 16 bits.
+
+    For each window of a round, it scans `scanned` notes whole, or else takes `windows` windows.
+    """
+
+    kernels: Any
+    profile: Callable[[Request], tuple[np.ndarray, ...]]
+    longest: int
+    scanned: int
+    windows: int
+    one_pass: bool  # covers every shift
+
+
+EXACT = Aligner(melody, melody_profile, longest=96, scanned=480, windows=1, one_pass=False)
+GAPPED = Aligner(gapped, gapped_profile, longest=48, scanned=1000, windows=4, one_pass=True)
+
+
+class Paths(NamedTuple):
+    """Occurrences of a tune: each one's row, shift, alignment score in nats, notes and cues."""
+
+    rows: np.ndarray
+    shifts: np.ndarray
+    scores: np.ndarray
+    notes: np.ndarray
+    cues: np.ndarray
+
+    def only(self, which: np.ndarray) -> Paths:
+        return Paths(*(column[which] for column in self))
+
+
+def reach(request: Request) -> int:
+    """How many notes of a piece a path may span."""
+    return 96 + 6 * len(request.string)
+
+
+def find_paths(request: Request, aligner: Aligner) -> Iterator[tuple[Paths, bool]]:
+    """For each round, the paths so far, and whether any part of the pieces went unscanned.
+
+    No window is rescored twice, and no peak traced twice.
+    """
+    tune, paths = aligner.profile(request), None
+    peaks, traced = np.zeros((0, 5), np.int64), np.zeros(0, bool)
+    for (spans, cut), (_, wanted) in zip(_new_spans(request, aligner), ROUNDS, strict=True):
+        peaks = np.concatenate([peaks, _find_peaks(request, aligner, tune, spans)])
+        traced = np.append(traced, np.zeros(len(peaks) - len(traced), bool))
+        best = np.argsort(-peaks[:, 4], kind="stable")[:wanted]
+        new = best[~traced[best]]
+        traced[new] = True
+        ends = np.maximum(peaks[new, 1], (peaks[new, 2] - 1) // melody.CHUNK * melody.CHUNK)
+        found = trace(request, aligner, tune, peaks[new, :4], ends)
+        if request.query.at_start:
+            found = found.only(np.where(found.notes < 0, OPENING, found.notes).min(1) < OPENING)
+        if paths is not None:
+            found = Paths(*map(np.concatenate, zip(paths, found, strict=True)))
+            where = (found.rows * 12 + found.shifts) << 32 | found.notes.max(axis=1)
+            found = found.only(best_of_each(where, found.scores)[1])
+        yield (paths := found), cut
+        if not cut and traced.all():
+            return
+
+
+def _new_spans(request: Request, aligner: Aligner) -> Iterator[tuple[np.ndarray, bool]]:
+    """For each round, where to look that has not been looked at, and whether any is left."""
+    m, lengths = len(request.string), request.corpus.length
+    most = OPENING + 8 * m if request.query.at_start else None
+    notes = np.minimum(lengths[request.rows], most).sum() if most else request.note_count
+    work = notes * (1 if aligner.one_pass else request.shifts)
+    scan = request.query.candidates == "all" or (request.pattern.contour is not None and m > 4)
+    seen, cut, done = np.zeros(0, np.int64), True, 0
+    for windows, _ in ROUNDS:
+        if not cut or windows == done:
+            spans = np.zeros((0, 4), np.int64)
+        elif scan or work <= aligner.scanned * windows:
+            spans, cut = candidates.rows_to_spans(request, request.rows, most), False
+        else:
+            count = aligner.windows * windows
+            keys = candidates.voted_windows(
+                request,
+                "melody",
+                request.string,
+                MELODY_STEPS,
+                postings=POSTINGS * count,
+                windows=count,
+            )
+            keys &= 2**votes.VOTE_SHIFT - 1
+            spans = candidates.windows_to_spans(request, keys[~np.isin(keys, seen)], MARGIN + m)
+            seen = np.append(seen, keys)
+            if not len(seen):
+                spans = candidates.skim(request, 5000 * count)
+            if most:
+                spans[:, 2] = np.minimum(lengths[spans[:, 0]], most)
+        done = windows
+        yield candidates.in_any_shift(spans) if aligner.one_pass else spans, cut
+
+
+def _find_peaks(request: Request, aligner: Aligner, tune: Any, spans: np.ndarray) -> np.ndarray:
+    """The best peaks, each as a span that stops with the peak's chunk, and then its score."""
+    most = ROUNDS[-1][1]
+
+    def peaks_of(batch: slice) -> np.ndarray:
+        """Keys that hold a peak's score, then its chunk and span counted down."""
+        some = spans[batch]
+        chunks = (some[:, 2] - 1) // melody.CHUNK - some[:, 1] // melody.CHUNK + 1
+        offsets = np.append(0, np.cumsum(chunks))
+        peaks = aligner.kernels.find_peaks(tune, request.corpus.voices, some, offsets)
+        at = np.flatnonzero(peaks)
+        span = np.searchsorted(offsets, at, side="right") - 1
+        place = (at - offsets[span]) << 32 | span + batch.start
+        return candidates.greatest(peaks[at] << 50 | 2**50 - 1 - place, most)
+
+    found = run_all(peaks_of, share_out(spans[:, 2] - spans[:, 1], 2e6), request.cancel)
+    keys = np.sort(candidates.greatest(np.concatenate([np.zeros(0, np.int64), *found]), most))[::-1]
+    peaks = np.column_stack([spans[~keys & 2**32 - 1], keys >> 50])
+    stop = (peaks[:, 1] // melody.CHUNK + (~keys >> 32 & 2**18 - 1) + 1) * melody.CHUNK
+    peaks[:, 2] = np.minimum(peaks[:, 2], stop)
+    peaks[:, 1] = np.maximum(peaks[:, 1], stop - reach(request))
+    return peaks
+
+
+def trace(
+    request: Request, aligner: Aligner, tune: Any, spans: np.ndarray, ends: np.ndarray
+) -> Paths:
+    """The best path in each span that ends no earlier than its entry in `ends`."""
+    pieces, pattern, spans = request.corpus.voices, request.pattern, spans.copy()
+    typed = (pattern.pitch.astype(np.int64), pattern.octave.copy(), pattern.gap.copy())
+    ring = 1 << reach(request).bit_length()
+
+    def trace_some(some: slice) -> tuple[np.ndarray, ...]:
+        scores, notes = aligner.kernels.trace_paths(
+            tune, pieces, spans[some], ends[some], request.string, ring
+        )
+        return scores / NAT, notes, describe_paths(pieces, spans[some], notes, typed)
+
+    batches = share_out(np.ones(len(spans)), 5000) if len(spans) > 100 else [slice(None)]
+    traced = zip(*run_all(trace_some, batches, request.cancel), strict=True)
+    paths = Paths(spans[:, 0], spans[:, 3], *map(np.concatenate, traced))
+    return paths.only(paths.notes.max(axis=1) >= 0)

@@ -1,0 +1,1 @@
+"""The rankers of Suyoto and Uitdenbogerd, whose scores are exactly as published."""

@@ -1,0 +1,26 @@
+"""Every channel, and every published ranker."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from pcsearch.search.channel import Channel
+from pcsearch.search.channels import family, melody, passage
+from pcsearch.search.matches import Ranking
+from pcsearch.search.published import baselines, subsequences
+from pcsearch.search.request import Request
+
+CHANNELS: list[Channel] = [
+    melody.MELODY,
+    melody.GAPPED,
+    melody.TOP_LINE,
+    family.FAMILY,
+    passage.EXCERPT,
+    passage.PASSAGE,
+]
+
+PUBLISHED: dict[str, Callable[[Request], Ranking]] = {
+    **dict.fromkeys(("lcs", "si", "sk", "sy", "sd"), subsequences.rank),
+    "sbdg": baselines.rank_globally,
+    "sbdl": baselines.rank_locally,
+}

@@ -1,0 +1,98 @@
+"""One search, as channels and published rankers are given it."""
+
+from __future__ import annotations
+
+import dataclasses
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcsearch.query import ANY, Pattern, Query
+from pcsearch.runtime.caching import cached
+from pcsearch.runtime.threads import Cancel
+from pcsearch.search import background
+from pcsearch.store import Snapshot
+from pcsearch.store.corpus import Corpus
+
+#: With `at=start`, a match begins within this many notes.
+OPENING = 24
+#: So few notes fit almost anywhere.
+FEW_NOTES = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """`allowed` marks the rows of the corpus that the filters let through.
+
+    With `quick`, a search that finds nothing convincing is not widened.
+    """
+
+    snapshot: Snapshot
+    corpus: Corpus
+    query: Query
+    pattern: Pattern
+    allowed: np.ndarray
+    cancel: Cancel = None
+    quick: bool = False
+
+    @cached
+    def rows(self) -> np.ndarray:
+        return np.flatnonzero(self.allowed)
+
+    @cached
+    def note_count(self) -> int:
+        """Of the allowed pieces."""
+        return int(self.corpus.length @ self.allowed)
+
+    @cached
+    def string(self) -> np.ndarray:
+        """The query's pitch classes, with `ANY` kept."""
+        return np.where(self.pattern.pitch == ANY, ANY, self.pattern.pitch % 12).astype(np.int64)
+
+    @cached
+    def surprises(self) -> dict[str, np.ndarray]:
+        """The nats of each note of the query, as a `tune` and as flattened `chords`."""
+        return background.surprises(self.string)
+
+    @cached
+    def has_chords(self) -> bool:
+        """A few double stops or grace notes leave a tune a tune."""
+        return bool((np.diff(self.pattern.chord) == 0).sum() > 0.1 * len(self.string))
+
+    @cached
+    def has_rhythm(self) -> bool:
+        return bool(2 * (self.pattern.gap > 0).sum() >= len(self.string))
+
+    @cached
+    def is_tune(self) -> bool:
+        """Surely one: nobody writes flattened chords with a rhythm, or only a few notes of them."""
+        plain = self.has_rhythm or self.pattern.contour is not None or len(self.string) <= FEW_NOTES
+        return plain and not self.has_chords
+
+    @cached
+    def tunefulness(self) -> float:
+        """Nats in favour of the query being a tune and not flattened chords, from -8 to 8."""
+        if self.has_chords:
+            return -8.0
+        if self.is_tune:
+            return 8.0
+        return float(np.clip((self.surprises["chords"] - self.surprises["tune"]).sum(), -8, 8))
+
+    @property
+    def shifts(self) -> int:
+        """How many shifts to try, from 0 up. A contour is in no key."""
+        return 12 if self.query.transpose and self.pattern.contour is None else 1
+
+    def among(self, mask: np.ndarray) -> Request:
+        """The same search in those of its pieces that `mask` marks."""
+        return dataclasses.replace(self, allowed=self.allowed & mask)
+
+    def part(self, notes: np.ndarray) -> Request:
+        """The same search for some of the query's notes, one from a chord, as a line."""
+        old = self.pattern
+        gaps = np.where(np.diff(old.chord, prepend=-1) > 0, old.gap, 0)
+        starts = np.searchsorted(old.chord, old.chord[notes])
+        gap = np.append(np.add.reduceat(gaps[: starts[-1] + 1], starts)[:-1], np.nan)
+        contour = None if old.contour is None else old.contour[notes]
+        line = Pattern(old.pitch[notes], old.octave[notes], old.chord[notes], gap, contour)
+        return dataclasses.replace(self, pattern=line)

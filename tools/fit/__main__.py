@@ -1,0 +1,93 @@
+"""Refit every weight of the search, each part on those before it.
+
+    python -m tools.fit DATA STORE [--only PART...] [--channels NAME...]
+
+STORE holds DATA's giantmidi, musicnet, folk, tunes, bands, songs and rendered-fit, the last with
+the tasks of `tools.data.rendered_tasks`. The weights go to pcsearch/search/weights, where each file
+says what it was fitted on.
+"""
+
+import argparse
+import pickle
+from pathlib import Path
+
+import numpy as np
+
+from pcsearch.search.channels import family, melody, passage
+from pcsearch.search.registry import CHANNELS
+from pcsearch.store import Store
+from tools.fit import background, cases, charges, cues, odds
+from tools.fit.cases import Collection
+
+
+def fit_background(music: Collection, _: argparse.Namespace) -> None:
+    background.train(music.data)
+
+
+def fit_charges(music: Collection, args: argparse.Namespace) -> None:
+    rng = np.random.default_rng(0)
+    noisy = list(cases.noisy_tunes(music, rng))
+    excerpts = [*cases.excerpts(music, rng)][::3]
+    excerpts += music.cases("rendered-fit-100", "band-scores")
+    for channel, group, some in (
+        (melody.MELODY, "charges", [*music.cases("themes-slips", "themes-12", "themes-rhythm")]),
+        (melody.GAPPED, "charges", noisy[::2]),
+        (melody.GAPPED, "rhythm_charges", noisy[1::2]),
+        (passage.PASSAGE, "charges", excerpts),
+        (family.FAMILY, "charges", [*music.cases("folk")]),
+    ):
+        if channel.name in args.channels:
+            charges.train(channel, group, [(c, music.request(c)) for c in some[:: args.every]])
+
+
+def fit_cues(music: Collection, args: argparse.Namespace) -> None:
+    rng = np.random.default_rng(0)
+    themes = [*music.cases(*cases.THEMES, *cases.ENSEMBLE, "rendered-fit-theme")]
+    themes += cases.fragments(music, rng)
+    # Real themes in clean pieces teach the gapped channel where people's tunes start.
+    noisy = [*cases.noisy_tunes(music, rng, 16), *music.cases(*cases.REAL[1:]), *themes[::3]]
+    for name, some in (("melody", themes), ("gapped", noisy)):
+        if name in args.channels:
+            cues.train(music, some[:: args.every], name, folds=args.folds)
+
+
+def fit_odds(music: Collection, args: argparse.Namespace) -> None:
+    searches = []
+    for seed, source in enumerate(cases.SOURCES):
+        kept = args.keep and args.keep / f"{source.__name__}.pickle"
+        if kept and kept.exists():
+            searches += pickle.loads(kept.read_bytes())
+            continue
+        some = list(source(music, np.random.default_rng(seed)))[:: args.every]
+        searches += (own := list(odds.run(music, some, args.channels, seed)))
+        if kept:
+            kept.parent.mkdir(exist_ok=True)
+            kept.write_bytes(pickle.dumps(own))
+    odds.train(searches, args.channels, folds=args.folds)
+
+
+PARTS = {"background": fit_background, "charges": fit_charges, "cues": fit_cues, "odds": fit_odds}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("store", type=Path)
+    names = [channel.name for channel in CHANNELS]
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--channels", nargs="+", choices=names, default=names)
+    parser.add_argument("--every", type=int, default=1, help="fit on every Nth search")
+    parser.add_argument("--folds", action="store_true", help="report cross-validated figures")
+    parser.add_argument(
+        "--keep", type=Path, help="a folder that keeps the odds' searches for reuse"
+    )
+    args = parser.parse_args()
+    store = Store(args.store)
+    with store.read() as snapshot:
+        music = Collection(args.data, store, snapshot)
+        for name in (name for name in PARTS if name in args.only):
+            PARTS[name](music, args)
+
+
+if __name__ == "__main__":
+    main()
