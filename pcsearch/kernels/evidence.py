@@ -24,6 +24,7 @@ _ONSET, _HEAD, _BEHIND, _STARTS, _TUNEFUL = range(5)
 #: What is added to a probability before its logarithm is taken, so that no note costs too much.
 ONSET_FLOOR, HEAD_FLOOR, BEHIND_FLOOR = 0.02, 0.03, 0.08
 
+_EARLY = 130  # milliseconds by which a stored note may start before the one that was heard
 _ANY = 12  # the tables' row for a wildcard
 _STRIDE = LONGEST + WINDOW + 3 * WIDTH
 _HELD, _STRUCK, _BEST = 0, 1, 2
@@ -162,7 +163,7 @@ def trace(
     windows: np.ndarray, tempos: np.ndarray, plan: tuple, edges: np.ndarray, terms: np.ndarray
 ) -> None:
     """The best alignment that ends with each window, at its tempo: the frame where each note
-    starts, and the end; and each note's TERMS, its charge, and the pitch that is heard in it."""
+    starts, and the end; and each note's TERMS, and the pitch that is heard in it."""
     tune, lengths, charges, _ = plan
     raw, tables, rows = _scratch(len(tune))
     for w in range(len(windows)):
@@ -184,6 +185,35 @@ def trace(
                 own = tables[at + start]
                 terms[w, i, term] = own if term <= _HEAD else tables[at + end] - own
             held = raw[_at(_HELD, row) + start : _at(_HELD, row) + max(end, start + 1)]
-            terms[w, i, len(TERMS)] = charges[tempo, i, choice]
-            terms[w, i, len(TERMS) + 1] = frames[(start + held.argmax()) * COLUMNS + PITCH]
+            terms[w, i, len(TERMS)] = frames[(start + held.argmax()) * COLUMNS + PITCH]
             edges[w, i] = end = start
+
+
+@kernel
+def nearest_notes(pieces: tuple, rows: np.ndarray, classes: np.ndarray, edges: np.ndarray):  # type: ignore[no-untyped-def]
+    """For each note of each path, the stored note of its pitch class that starts nearest to it, or
+    -1. `edges` are milliseconds. `pieces` has the addresses of strings and onsets, and lengths."""
+    out = np.full(classes.shape, -1, np.int32)
+    for n, row in enumerate(rows):
+        string = array_at(pieces[0][row], pieces[2][row], np.uint8)
+        onset = array_at(pieces[1][row], pieces[2][row], np.uint32)
+        after = 0
+        for i in range(classes.shape[1]):
+            start, nearest = edges[n, i], 2**62
+            note = max(after, np.searchsorted(onset, max(start - _EARLY, 0)))
+            while note < len(onset) and onset[note] < max(edges[n, i + 1] - _EARLY, start + 60):
+                away = abs(np.int64(onset[note]) - start)
+                if string[note] == classes[n, i] and away < nearest:
+                    out[n, i], nearest = note, away
+                note += 1
+            after = max(after, out[n, i] + 1)
+    return out
+
+
+@kernel
+def opening_ends(pieces: tuple, rows: np.ndarray, notes: int) -> np.ndarray:
+    """The millisecond at which each piece has had so many notes."""
+    out = np.empty(len(rows), np.int64)
+    for n, row in enumerate(rows):
+        out[n] = array_at(pieces[1][row], pieces[2][row], np.uint32)[:notes].max()
+    return out

@@ -100,3 +100,17 @@ def scan(
                 last = load(rows, ((len(tune) - 1) % 2 * 12 + shift) * stride + WIDTH + at, BLOCK)
                 out[block, shift] = NEVER - greatest(fill(last, NEVER) - last)
             block += 1
+
+
+@kernel
+def blocks_to_frames(address: np.ndarray, blocks: np.ndarray, back: int) -> np.ndarray:
+    """For blocks of the pieces whose steps' first frames are at `address`: the frames from `back`
+    steps before each block to its last."""
+    out = np.empty((len(blocks), 2), np.int64)
+    for n in range(len(blocks)):
+        stop = (blocks[n] + 1) * BLOCK
+        starts = array_at(address[n], 4 * stop, np.uint8)
+        for side, step in enumerate((max(stop - BLOCK - back, 0), stop - 1)):
+            # Byte by byte, as these need not be aligned.
+            out[n, side] = (starts[4 * step : 4 * step + 4] << 8 * np.arange(4)).sum()
+    return out

@@ -70,7 +70,8 @@ def listen(
     if peak < SILENCE:
         raise ReadError("The recording is silent.")
     recording = Recording(path, cents, rate, seconds)
-    notes, evidence, transcriber = Notes.of([]), {}, listeners[0]
+    notes, transcriber = Notes.of([]), listeners[0]
+    evidence: dict[str, np.ndarray] = {}
     for listener in listeners:
         heard = listener.conclude(recording, parts[listener.name], notes)
         evidence |= heard.evidence

@@ -8,13 +8,14 @@ sketch's steps, and its frames. `heard-sizes` says how many steps and frames tho
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from pcsearch.notes import evidence
 
 SIZES = np.dtype([("steps", "<u4"), ("frames", "<u4")])
-TYPES = {"heard": "u1", "heard-sizes": SIZES}
+TYPES: dict[str, Any] = {"heard": "u1", "heard-sizes": SIZES}
 #: The bytes that one step of a sketch takes: for its costs, and for its first frame.
 COST_BYTES, START_BYTES = 13, 4
 
