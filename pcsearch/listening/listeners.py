@@ -31,12 +31,12 @@ SUPPLIED = Listener("supplied", 1, lambda _, __, notes: Heard(notes), noise=0.33
 
 @dataclass(frozen=True)
 class Hearing:
-    """All that was heard in a recording. `transcriber` is the listener whose notes stood."""
+    """All that was heard in a recording. `transcriber` names the listener whose notes stood."""
 
     recording: Recording
     notes: Notes
     evidence: dict[str, np.ndarray]
-    transcriber: Listener
+    transcriber: str
 
 
 def versions() -> dict[str, int]:
@@ -70,13 +70,13 @@ def listen(
     if peak < SILENCE:
         raise ReadError("The recording is silent.")
     recording = Recording(path, cents, rate, seconds)
-    notes, transcriber = Notes.of([]), listeners[0]
+    notes, transcriber = Notes.of([]), listeners[0].name
     evidence: dict[str, np.ndarray] = {}
     for listener in listeners:
         heard = listener.conclude(recording, parts[listener.name], notes)
         evidence |= heard.evidence
         if heard.notes is not None:
-            notes, transcriber = heard.notes, listener
+            notes, transcriber = heard.notes, listener.name
     if progress:
         progress(1.0)
     return Hearing(recording, notes, evidence, transcriber)

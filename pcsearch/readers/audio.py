@@ -8,7 +8,7 @@ from pathlib import Path
 from pcsearch.errors import ReadError
 from pcsearch.listening import basic_pitch
 from pcsearch.listening.decoding import duration, sound_hash
-from pcsearch.listening.listeners import SUPPLIED, listen, versions
+from pcsearch.listening.listeners import SUPPLIED, Hearing, listen, versions
 from pcsearch.listening.model import ModelError
 from pcsearch.listening.solo import sung_line
 from pcsearch.notes import Notes
@@ -34,17 +34,20 @@ def read(
     path: Path, progress: Callable[[float], None] | None = None, *, threads: int = 1
 ) -> list[Reading]:
     """Transcribe a recording. `progress` is called with the fraction done, from 0 to 1."""
-    metadata = read_tags(path)
-    hearing = listen(path, progress, threads=threads)
+    return [hearing_to_reading(listen(path, progress, threads=threads))]
+
+
+def hearing_to_reading(hearing: Hearing) -> Reading:
     source = {
         "reader": READER,
         "version": VERSION,
         "listeners": versions(),
-        "transcriber": hearing.transcriber.name,
+        "transcriber": hearing.transcriber,
         "tuning": hearing.recording.tuning,
         "seconds": round(hearing.recording.seconds, 3),
     }
-    return [Reading(_require_notes(hearing.notes), metadata, source, evidence=hearing.evidence)]
+    notes, metadata = _require_notes(hearing.notes), read_tags(hearing.recording.path)
+    return Reading(notes, metadata, source, evidence=hearing.evidence)
 
 
 def read_query(path: Path, *, threads: int = 1) -> Notes:

@@ -34,7 +34,7 @@ def test_a_listener_is_one_module_and_one_line(model, registry, tmp_path):
     path = save(tmp_path / "a.wav", np.r_[np.zeros(22_050), tone])
     hearing = listeners.listen(path)
     assert hearing.evidence["level"][[40, 130], 0].tolist() == [0, 127]
-    assert hearing.transcriber.name == "basic-pitch"
+    assert hearing.transcriber == "basic-pitch"
     assert 69 in hearing.notes.pitch
     assert audio.versions()["toy"] == 7
 

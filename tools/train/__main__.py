@@ -49,7 +49,9 @@ def main() -> None:
     for name, names in trained_on(args.data).items():
         if args.folds or name == "all":
             seen = made + [example for example in real if example.name in names]
-            kept(args.work / f"{name}.npz", lambda s=seen: fit(first, s, SHARES, LATER_STEPS, 0.007))
+            kept(
+                args.work / f"{name}.npz", lambda s=seen: fit(first, s, SHARES, LATER_STEPS, 0.007)
+            )
     melody.WEIGHTS.write_bytes((args.work / "all.npz").read_bytes())
 
 

@@ -25,14 +25,14 @@ def _keep(recording, parts, _) -> Heard:
 PLANES = Listener("planes", 1, _keep, blocks_to_planes)
 
 
-def hear(work: Path, path: Path) -> tuple[tuple, np.ndarray]:
+def hear(work: Path, path: Path, *, notes: bool = True) -> tuple[tuple, np.ndarray]:
     """A recording's notes, and its planes, which are mapped from the disk."""
     kept = work / "heard" / f"{path.parent.name}-{path.name}.pickle"
     if not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
-        hearing = listen(path, listeners=[basic_pitch.LISTENER, solo.LISTENER, PLANES])
+        hearing = listen(path, listeners=[basic_pitch.LISTENER, solo.LISTENER] * notes + [PLANES])
         np.save(kept.with_suffix(".npy"), hearing.evidence.pop("planes"))
-        kept.write_bytes(pickle.dumps((hearing.recording, hearing.notes, hearing.transcriber.name)))
+        kept.write_bytes(pickle.dumps((hearing.recording, hearing.notes, hearing.transcriber)))
     return pickle.loads(kept.read_bytes()), np.load(kept.with_suffix(".npy"), mmap_mode="r")
 
 

@@ -54,7 +54,7 @@ def made(data: Path, work: Path) -> list[Example]:
                     file.setparams((1, 2, RATE, 0, "NONE", ""))
                     file.writeframes((samples * (2**15 - 1)).astype("<i2").tobytes())
                 np.save(path.with_suffix(".npy"), tune)
-            (recording, *_), planes = hear(work, path)
+            (recording, *_), planes = hear(work, path, notes=False)
             tune = np.load(path.with_suffix(".npy"))
             labels = tune_to_labels(tune, POOLED * recording.frame_seconds, len(planes))
             if abs(recording.tuning) < 30 or not len(tune):  # else the key is in doubt
