@@ -10,7 +10,7 @@ import lmdb
 import numpy as np
 
 from pcsearch.results import Piece
-from pcsearch.store import folder, records, segments
+from pcsearch.store import folder, records, segments, word_index
 from pcsearch.store.segments import Columns, Prepared, cells_of
 from pcsearch.store.snapshot import IDS, NOISY, Snapshot, segment_key, with_id
 
@@ -23,6 +23,7 @@ class Writer(Snapshot):
         self._waiting: dict[int, Columns] = {}  # added, and in no segment yet
         self._waiting_cells = 0
         self._live: dict[int, set[int]] = {}  # the live pieces of each segment, once asked for
+        self._new_words: dict[int, Piece | None] = {}  # by id; None for a removed piece
         self._changed = False
 
     def add(
@@ -53,6 +54,7 @@ class Writer(Snapshot):
         for key, value in values.items():
             self.transaction.put(key, value)
         self.index(piece_id, prepared)
+        self._new_words[piece_id] = piece
         records.count(self.state, piece)
         return piece
 
@@ -68,6 +70,8 @@ class Writer(Snapshot):
             for key in records.find_keys(old):
                 self.transaction.delete(key)
             self._put_piece(piece, sealed)
+            if (piece.path, piece.metadata) != (old.path, old.metadata):
+                self._new_words[piece.id] = piece
             if piece.provenance.noisy != old.provenance.noisy:
                 self.unindex(piece)
                 self.index(piece.id, self.prepare([piece.id])[0])
@@ -79,6 +83,7 @@ class Writer(Snapshot):
         for key in keys + records.find_keys(piece):
             self.transaction.delete(key)
         records.count(self.state, piece, -1)
+        self._new_words[piece.id] = None
         self.unindex(piece)
         return piece
 
@@ -123,6 +128,7 @@ class Writer(Snapshot):
         for segment in self._mergeable():
             if segment["live_cells"] < segment["cells"] / 2:
                 self._merge([segment], [])
+        word_index.write(self, self._new_words)
         self.state["revision"] += 1
         self.transaction.put(records.LABEL, folder.LABEL)  # an older pcsearch must now keep out
         self._put(records.STATE, self.state)

@@ -11,7 +11,7 @@ import numpy as np
 
 from pcsearch.errors import StoreDamagedError
 from pcsearch.runtime.aliases import PathLike, Progress
-from pcsearch.store import heard, records, segments
+from pcsearch.store import heard, records, segments, word_index
 from pcsearch.store.pages import PageError
 from pcsearch.store.snapshot import Snapshot, segment_key, with_id
 from pcsearch.store.store import Store
@@ -82,6 +82,8 @@ def examine(snapshot: Snapshot, *, progress: Progress = None, derive: bool) -> F
         findings.report("The next id is wrong.", "reindex")
     if next(stray_keys(snapshot, state), None):
         findings.report("There are keys that belong to no piece or segment.", "reindex")
+    if not word_index.is_sound(snapshot, derive=derive):
+        findings.report("The index of words is damaged.", "reindex")
     _check_segments(snapshot, ids, findings, progress, derive)
     return findings
 
@@ -90,6 +92,7 @@ def stray_keys(snapshot: Snapshot, state: dict[str, Any], start: bytes = b"") ->
     """The keys, from `start`, that nothing accounts for."""
     known = {records.LABEL, records.STATE, records.NEXT_ID}
     known |= {segment_key(s, name) for s in state["segments"] for name in s["checksums"]}
+    known |= word_index.keys(state)
     for key in snapshot.keys(b"", start):
         if key.startswith(records.FIND):
             number = records.number_of(key)

@@ -74,6 +74,7 @@ def _repair(writer: Writer) -> tuple[int, int]:
     if not place or place["derivation"] != segments.DERIVATION or (missing <= place["after"]).any():
         place = {"after": 0, "derivation": segments.DERIVATION}
     writer.set_state(state, segments=trusted, reindex=place | {"partial": bool(len(missing))})
+    writer.set_state(words=None)  # so that the commit makes that index again
     stray: bytes | None = b""
     while stray := next(stray_keys(writer, writer.state, stray or b""), None):
         writer.transaction.delete(stray)
