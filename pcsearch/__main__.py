@@ -1,4 +1,27 @@
-from pcsearch.cli import main
+"""The `pcsearch` program. It imports nothing until Ctrl-C would end it without a traceback."""
+
+import sys
+
+_INTERRUPTED = 130
+
+
+def main() -> int:
+    try:
+        from pcsearch.runtime.interrupts import defer_during_imports
+
+        defer_during_imports()
+        from pcsearch import cli
+
+        if sys.platform == "win32":
+            from pcsearch.runtime.windows import runtime_advice
+
+            if advice := runtime_advice():
+                print(advice, file=sys.stderr)
+        return cli.main()
+    except KeyboardInterrupt:
+        print("Stopped.", file=sys.stderr)
+        return _INTERRUPTED
+
 
 if __name__ == "__main__":
     raise SystemExit(main())

@@ -40,6 +40,7 @@ BEYOND_OLD_MACS = """
 av>=16; platform_machine != 'arm64' or 'Darwin Kernel Version 22.' not in platform_version
 cryptography>=49; sys_platform != 'darwin' or platform_machine != 'x86_64'
 numba>=0.63; sys_platform != 'darwin' or platform_machine != 'x86_64'
+numpy>=2.4; sys_platform != 'darwin' or platform_machine != 'x86_64'
 onnxruntime>=1.24; (sys_platform != 'darwin' or platform_machine != 'x86_64') \
 and (platform_machine != 'arm64' or 'Darwin Kernel Version 22.' not in platform_version)
 """

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import ipaddress
 import socket
 import sys
 import threading
@@ -80,7 +79,7 @@ def run_web(
         server = create_server(create_app(service, host=host, examples=examples))
         index.warm_up()
         bound, port = listener.getsockname()[:2]
-        name = "localhost" if ipaddress.ip_address(bound).is_unspecified else bound
+        name = {"0.0.0.0": HOST, "::": "::1"}.get(bound, bound)  # localhost may be the other family
         address = f"http://{address_to_text((name, port))}/"
         if as_json:
             print_json({"address": address, "port": port})

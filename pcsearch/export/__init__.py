@@ -40,7 +40,8 @@ def export(
     `to` is a file or a binary stream; for MIDI, a folder, or a file if there is one piece.
     `format` is one of `FORMATS`, by default that of the suffix, and text for a stream. `what` is
     one of `CONTENTS`. `where` holds filters, such as `composer:bach`. A file that exists is
-    replaced only with `overwrite`, and never if the store's pieces come from it.
+    replaced only with `overwrite` and a piece to write, and never if it is a catalogue, belongs to
+    a store, or is where a piece comes from.
     """
     from pcsearch.export import midi, parquet, plain
     from pcsearch.export.selection import Selection

@@ -4,20 +4,28 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
 import uuid
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from pcsearch.errors import PcsearchError
+from pcsearch.errors import PcsearchError, ReadError
 from pcsearch.export.selection import Selection
 from pcsearch.ingest.files.paths import canonical
+from pcsearch.readers.catalogue import read_catalogue
+from pcsearch.store.environment import DATA
+
+#: How our MIDI, Parquet, JSON Lines and tables begin.
+_EXPORTED = re.compile(rb'MThd|PAR1|\{"id":|\W*id\W+(?:pitch\b|path\W.*note_count\W+seconds)')
+_HEADING_BYTES = 2**16
 
 
 def check_target(path: Path, selection: Selection, overwrite: bool) -> None:
     real = canonical(path)
-    if os.path.dirname(real) == canonical(selection.snapshot.path):
-        raise PcsearchError(f"{path} is inside the store. Export to another folder.")
+    for folder in (path.parent, Path(real).parent):  # any store: a backup is one too
+        if os.path.lexists(folder / DATA) or path.name.lower() == DATA:
+            raise PcsearchError(f"{path} is inside a store. Export to another folder.")
     if not os.path.lexists(path):
         return
     if real in selection.sources:
@@ -26,6 +34,22 @@ def check_target(path: Path, selection: Selection, overwrite: bool) -> None:
         raise PcsearchError(f"{path} is a folder, a pipe or a device. Name a file.")
     if not overwrite:
         raise PcsearchError(f"{path} exists already. Name another file, or ask to overwrite it.")
+    if not selection.pieces:
+        raise PcsearchError(f"There is no piece to export, so {path} is left as it is.")
+    if _is_catalogue(path):
+        raise PcsearchError(f"{path} is a catalogue, not an export. Export to another name.")
+
+
+def _is_catalogue(path: Path) -> bool:
+    """Told by the contents, so that a catalogue that is yet to be added is safe too."""
+    try:
+        with path.open("rb") as file:
+            if _EXPORTED.match(file.readline(_HEADING_BYTES)):
+                return False
+        read_catalogue(path)
+    except (OSError, ReadError):
+        return False
+    return True
 
 
 @contextlib.contextmanager

@@ -20,6 +20,7 @@ MEMBER = "basic_pitch/saved_models/icassp_2022/nmp.onnx"
 WHEEL_SHA256 = "738adb503aae7fdfc7d1e1511aa0ce35052315f260a19531ef4c356708425db0"
 MODEL_SHA256 = "2c3c1d144bfa61ad236e92e169c13535c880469a12a047d4e73451f2c059a0ec"
 RETRY_SECONDS = 300
+_REASON_LINES = 4
 
 ADVICE = (
     f"Connect to the network and try again. Or run `pip download --no-deps {REQUIREMENT}` on "
@@ -82,17 +83,21 @@ def _fetch(path: Path) -> None:
 def _download(folder: Path) -> Path:
     """pip knows the user's index, proxy and certificates. It runs no code from a wheel."""
     environment = os.environ | {"PIP_REQUIRE_VIRTUALENV": "0"}  # nothing is installed
+    environment |= {"PYTHONIOENCODING": "utf-8", "PIP_NO_COLOR": "1"}
     if index := os.environ.get("UV_DEFAULT_INDEX") or os.environ.get("UV_INDEX_URL"):
         environment.setdefault("PIP_INDEX_URL", index)
     command = [sys.executable, "-P", "-m", "pip", "download", REQUIREMENT, "--dest", str(folder)]
     command += ["--no-deps", "--only-binary=:all:", "--no-input", "--disable-pip-version-check"]
     command += ["--retries=1", "--timeout=8"]
     try:
-        subprocess.run(
+        done = subprocess.run(
             command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=90
         )
     except subprocess.TimeoutExpired:
         raise ModelError("the package index took too long") from None
     for wheel in folder.glob("basic_pitch-*.whl"):
         return wheel
-    raise ModelError("pip could not get it from the package index")
+    # Its last line only says that nothing was found. Those before name the proxy or certificate.
+    lines = done.stderr.decode(errors="replace").splitlines()[-_REASON_LINES:]
+    reason = " ".join("".join(c if c.isprintable() else " " for c in " ".join(lines)).split())
+    raise ModelError(f'pip could not get it, and said "{reason or "nothing"}"')

@@ -6,6 +6,7 @@ import ipaddress
 import os
 import re
 import socket
+from typing import Any
 
 from pcsearch.remote.errors import ServerError
 from pcsearch.runtime.aliases import PathLike
@@ -51,13 +52,29 @@ def unix_socket() -> socket.socket:
     return socket.socket(socket.AF_UNIX)
 
 
+def is_loopback(host: str) -> bool:
+    """Whether an address, or the name localhost, leads to this machine alone."""
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def resolve(host: str, port: int) -> list[tuple[socket.AddressFamily, Any]]:
+    """A name's families and addresses, with IPv4 first, for servers and clients alike.
+
+    Windows lists ::1 first for localhost, and takes two seconds to find that nobody listens there.
+    """
+    found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
+    return sorted(((entry[0], entry[-1]) for entry in found), key=lambda e: e[0] != socket.AF_INET)
+
+
 def listen_tcp(host: str, port: int, *, has_token: bool) -> socket.socket:
     """A listening socket. An address that other machines can reach needs a token."""
     try:
         # The name is resolved once, so that the address checked is the address bound.
-        found = socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM)
-        family, *_, address = min(found, key=lambda entry: entry[0] != socket.AF_INET)
-        if not has_token and not ipaddress.ip_address(address[0]).is_loopback:
+        family, address = resolve(host, port)[0]
+        if not has_token and not is_loopback(address[0]):
             raise ServerError(
                 f"Other machines can reach {host}, so it needs a token. "
                 "Set PCSEARCH_TOKEN to a long secret, or leave out --host."

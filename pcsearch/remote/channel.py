@@ -8,7 +8,7 @@ import time
 from typing import Any
 
 from pcsearch.errors import CancelledError
-from pcsearch.remote.address import Address, unix_socket
+from pcsearch.remote.address import Address, resolve, unix_socket
 from pcsearch.remote.errors import ParseError, ServerError
 from pcsearch.remote.wire import decode
 from pcsearch.runtime.threads import Cancel
@@ -18,20 +18,34 @@ _POLL_SECONDS = 0.05
 
 def open_channel(address: Address, tls: ssl.SSLContext | None, timeout: float) -> socket.socket:
     if isinstance(address, str):
-        channel = unix_socket()
-        try:
-            channel.settimeout(timeout)
-            channel.connect(address)
-        except OSError:
-            channel.close()
-            raise
+        channel = _connected(unix_socket(), address, timeout)
     else:
-        channel = socket.create_connection(address, timeout)
+        channel = _connect_tcp(*address, timeout)
         channel.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     if tls is None:
         return channel
     host = "localhost" if isinstance(address, str) else address[0]
     return tls.wrap_socket(channel, server_hostname=host)
+
+
+def _connect_tcp(host: str, port: int, timeout: float) -> socket.socket:
+    failures = []
+    for family, address in resolve(host, port):
+        try:
+            return _connected(socket.socket(family), address, timeout)
+        except OSError as error:
+            failures.append(error)
+    raise failures[0]
+
+
+def _connected(channel: socket.socket, address: Any, timeout: float) -> socket.socket:
+    try:
+        channel.settimeout(timeout)
+        channel.connect(address)
+    except OSError:
+        channel.close()
+        raise
+    return channel
 
 
 def exchange(

@@ -11,6 +11,7 @@ from typing import cast
 
 from pcsearch import limits
 from pcsearch.errors import PcsearchError
+from pcsearch.remote.address import is_loopback
 from pcsearch.remote.errors import RequestError
 from pcsearch.remote.protocol import Conversation, failure
 from pcsearch.remote.service import Service
@@ -42,6 +43,10 @@ class Connection(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
+        peer = transport.get_extra_info("peername")  # for a Unix socket, text or bytes
+        self.conversation.local = isinstance(peer, str | bytes) or bool(
+            peer and is_loopback(peer[0])
+        )
         self.task = self._loop.create_task(self._run())
 
     def data_received(self, data: bytes) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 from pcsearch import limits
 from pcsearch.errors import PcsearchError
 from pcsearch.remote.errors import AuthenticationError, ParseError, RequestError, error_to_json
+from pcsearch.remote.privacy import discreet
 from pcsearch.remote.service import Service, bind
 from pcsearch.remote.wire import decode, decode_exactly, encode
 
@@ -33,6 +34,8 @@ class Conversation:
         self._service, self._send = service, send
         self.trusted = not service.needs_token
         self.refused = False
+        #: Whether the client is known to be on this machine, and so may see its paths.
+        self.local = False
 
     async def answer(self, line: bytes) -> None:
         """Send the line's reply, on one line. Blank lines and notifications have none."""
@@ -99,7 +102,10 @@ class Conversation:
             raise AuthenticationError(
                 "This server needs a token. Set PCSEARCH_TOKEN, or call authenticate first."
             )
-        return await self._service.call(method, params)
+        try:
+            return await self._service.call(method, params, local=self.local)
+        except PcsearchError as error:
+            raise (error if self.local else discreet(error)) from None
 
 
 def _read(line: bytes) -> Any:

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from typing import NoReturn
 
 from pcsearch import limits
+from pcsearch.remote import event_loop
 from pcsearch.remote.connection import Connection
 from pcsearch.remote.errors import BusyError, ServerError
 from pcsearch.remote.service import Service
@@ -113,7 +114,7 @@ def run_until_signal(server: Server, ready: Callable[[], None]) -> None:
             ready()
             await server.run()
 
-    asyncio.run(main())
+    event_loop.run(main())
 
 
 @contextlib.contextmanager

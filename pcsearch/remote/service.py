@@ -13,6 +13,7 @@ from pcsearch.errors import PcsearchError, QueryError
 from pcsearch.query import parse
 from pcsearch.query.syntax import shown
 from pcsearch.remote.errors import MethodError, ParameterError, ServerError
+from pcsearch.remote.privacy import Paths
 from pcsearch.remote.scheduler import Scheduler
 from pcsearch.remote.wire import json_to_notes, notes_to_json
 from pcsearch.runtime.threads import Cancel
@@ -52,12 +53,20 @@ class Service:
         )
         return not self.needs_token or hmac.compare_digest(theirs, ours)
 
-    async def call(self, method: str, params: dict[str, Any] | list[Any] | None = None) -> Any:
+    async def call(
+        self, method: str, params: dict[str, Any] | list[Any] | None = None, *, local: bool
+    ) -> Any:
+        """Only a `local` client gets absolute paths. Pass the others' errors through `discreet`."""
         if method not in METHODS:
             raise MethodError(f"There is no method {shown(method)}. Try {', '.join(METHODS)}.")
         parameters, function = METHODS[method]
         values = bind(method, parameters, params)
-        return await self.run(lambda cancel: function(self.index, cancel, *values))
+
+        def work(cancel: Cancel) -> Any:
+            result = function(self.index, cancel, *values)
+            return result if local else Paths(lambda: self.index.info()["folders"]).hide(result)
+
+        return await self.run(work)
 
     async def run(self, work: Callable[[Callable[[], bool]], Any]) -> Any:
         """Run any `work(cancel)` off the loop, under the same limits as the methods."""

@@ -62,16 +62,21 @@ def _options(text: str) -> dict[str, str]:
     found, options = tokens(text), {}
     for (kind, start, end), (_, first, last) in itertools.pairwise(found):
         if kind == "option":
-            name = text[start : end - 1].strip().lower()
+            name = _name(text, start, end)
             options[name] = f"{name}={text[first:last]}"
     return options
 
 
 def _checked(text: str) -> dict[str, str]:
-    options, ranges = _options(text), [f"{name}=" for name in RANGE_OPTIONS]
     for kind, start, end in tokens(text):
-        if kind in ("note", "field", "form") or text[start:end].lower() in ranges:
+        is_range = kind == "option" and _name(text, start, end) in RANGE_OPTIONS
+        if is_range or kind in ("note", "field", "form"):
             message = f"/set takes these options, as in top=20: {', '.join(SETTABLE)}."
             raise QueryError(message, text, start, end)
     parse(text)
-    return options
+    return _options(text)
+
+
+def _name(text: str, start: int, end: int) -> str:
+    """An option's token ends in its `=`, which may follow a space."""
+    return text[start : end - 1].strip().lower()

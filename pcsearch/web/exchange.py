@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import math
+import re
 from collections.abc import AsyncIterator, Awaitable
 from typing import Any, TypeVar
 
@@ -13,9 +14,13 @@ from starlette.responses import Response
 
 from pcsearch import errors, limits
 from pcsearch.remote import errors as remote
+from pcsearch.remote.address import is_loopback
+from pcsearch.remote.privacy import discreet
 from pcsearch.remote.wire import decode, encode
 
 T = TypeVar("T")
+
+_PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-real-ip")
 
 
 class ForbiddenError(remote.RequestError):
@@ -44,11 +49,23 @@ def reply(data: Any, status: int = 200) -> Response:
     return Response(encode(data), status, media_type="application/json")
 
 
-def error_reply(_: Request, error: Exception) -> Response:
+def host_name(request: Request) -> str:
+    return re.sub(r":\d+$", "", request.headers.get("host", "").lower()).strip("[]")
+
+
+def is_local(request: Request) -> bool:
+    """Whether the client is on this machine. A proxy here stands for clients that are not."""
+    proxied = any(name in request.headers for name in _PROXY_HEADERS)
+    peer = request.client.host if request.client else ""
+    return is_loopback(peer) and is_loopback(host_name(request)) and not proxied
+
+
+def error_reply(request: Request, error: Exception) -> Response:
     """The socket's error object, under the HTTP status that fits."""
     if isinstance(error, errors.PcsearchError):
         status = next(_STATUS[kind] for kind in type(error).__mro__ if kind in _STATUS)
-        return reply({"error": remote.error_to_json(error)}, status)
+        told = error if is_local(request) else discreet(error)
+        return reply({"error": remote.error_to_json(told)}, status)
     refusal = error if isinstance(error, HTTPException) else HTTPException(400, "No request came")
     fault = remote.RequestError(f"{refusal.detail}.")
     response = reply({"error": remote.error_to_json(fault)}, refusal.status_code)

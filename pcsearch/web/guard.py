@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import hmac
-import ipaddress
-import re
 import secrets
 from pathlib import Path
 from urllib.parse import parse_qs
@@ -16,9 +14,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pcsearch import limits
 from pcsearch.errors import PcsearchError
+from pcsearch.remote.address import is_loopback
 from pcsearch.remote.errors import AuthenticationError
 from pcsearch.remote.service import Service
-from pcsearch.web.exchange import ForbiddenError, body_chunks, error_reply
+from pcsearch.web.exchange import ForbiddenError, body_chunks, error_reply, host_name
 
 STATIC = Path(__file__).with_name("static")
 HEADERS = {
@@ -61,8 +60,8 @@ class Guard:
     def _check_site(self, request: Request) -> None:
         host = request.headers.get("host", "").lower()
         # A site can point its own name at this machine. It does not get the token that way.
-        name = re.sub(r":\d+$", "", host).strip("[]")
-        if not (self.service.needs_token or name == self.host or _is_loopback(name)):
+        name = host_name(request)
+        if not (self.service.needs_token or name == self.host or is_loopback(name)):
             raise ForbiddenError("Without a token, this server answers only as localhost.")
         origin = request.headers.get("origin")
         foreign = origin is not None and origin.lower().partition("://")[2] != host
@@ -104,10 +103,3 @@ class Guard:
 
 def _cookie_name(request: Request) -> str:
     return f"pcsearch-{request.scope['server'][1]}"
-
-
-def _is_loopback(name: str) -> bool:
-    try:
-        return name == "localhost" or ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return False

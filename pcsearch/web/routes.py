@@ -24,8 +24,9 @@ from pcsearch.web.engraving import svg
 from pcsearch.web.engraving.mei import sheet_to_mei
 from pcsearch.web.engraving.passage import is_engravable, passage_to_sheet
 from pcsearch.web.engraving.tune import query_to_sheet
-from pcsearch.web.exchange import number, query_parameters, reply, while_connected
-from pcsearch.web.keeping import without_music
+from pcsearch.web.exchange import is_local, number, query_parameters, reply, while_connected
+from pcsearch.web.recordings import Recordings
+from pcsearch.web.strip_music import without_music
 from pcsearch.web.uploads import read_upload
 
 #: The most notes in one reply, beyond the chord that it ends with.
@@ -37,6 +38,7 @@ class Api:
     def __init__(self, service: Service, examples: Sequence[Example]) -> None:
         self.service, self.index, self.examples = service, service.index, examples
         self.uploads = anyio.Semaphore(limits.UPLOADS)
+        self.recordings = Recordings()
         self.engraver = anyio.CapacityLimiter(1)
 
     def routes(self) -> list[Route]:
@@ -56,7 +58,7 @@ class Api:
 
     async def search(self, request: Request) -> Response:
         parameters = await query_parameters(request)
-        return reply(await while_connected(request, self.service.call("search", parameters)))
+        return reply(await while_connected(request, self._call(request, "search", parameters)))
 
     async def preview(self, request: Request) -> Response:
         (text,) = bind("preview", {"query": (str, ...)}, await query_parameters(request))
@@ -78,20 +80,20 @@ class Api:
     async def read(self, request: Request) -> Response:
         return reply(notes_to_json(await read_upload(request, self.uploads)))
 
-    async def info(self, _: Request) -> Response:
+    async def info(self, request: Request) -> Response:
         page = {
-            "fields": await self.service.call("fields"),
+            "fields": await self._call(request, "fields"),
             "examples": [example._asdict() for example in self.examples],
             "upload_bytes": limits.UPLOAD_BYTES,
         }
-        return reply(await self.service.call("info") | page)
+        return reply(await self._call(request, "info") | page)
 
     async def values(self, request: Request) -> Response:
-        found = await self.service.call("field_values", dict(request.query_params))
+        found = await self._call(request, "field_values", dict(request.query_params))
         return reply(found[:SUGGESTIONS])
 
     async def piece(self, request: Request) -> Response:
-        return reply(await self.service.call("piece", [_id(request)]))
+        return reply(await self._call(request, "piece", [_id(request)]))
 
     async def notes(self, request: Request) -> Response:
         piece, span = _id(request), _span(request)
@@ -105,12 +107,22 @@ class Api:
         return Response(await self._engrave(mei, svg.BARS), media_type="image/svg+xml")
 
     async def audio(self, request: Request) -> Response:
-        piece = _id(request)
-        return await self.service.run(lambda _: sound.as_it_is(self.index.piece(piece)))
+        return await self._play(request, sound.as_it_is)
 
     async def wav(self, request: Request) -> Response:
-        piece, asked = _id(request), request.headers.get("range", "")
-        return await self.service.run(lambda _: sound.as_wav(self.index.piece(piece), asked))
+        return await self._play(request, sound.as_wav)
+
+    async def _play(self, request: Request, form: sound.Form) -> Response:
+        piece_id, asked = _id(request), request.headers.get("range", "")
+
+        def work(cancel: Callable[[], bool]) -> Response:
+            piece = self.index.piece(piece_id)
+            return form(piece, self.recordings.find(piece, cancel), asked)
+
+        return await while_connected(request, self.service.run(work))
+
+    async def _call(self, request: Request, method: str, parameters: Any = None) -> Any:
+        return await self.service.call(method, parameters, local=is_local(request))
 
     async def _run(self, request: Request, work: Callable[[], Any]) -> Any:
         return await while_connected(request, self.service.run(lambda _: work()))

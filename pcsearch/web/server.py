@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import mimetypes
+import socket
 from collections.abc import Sequence
 
 import uvicorn
@@ -17,6 +18,7 @@ from starlette.types import ASGIApp
 from pcsearch import limits
 from pcsearch.demo import Example
 from pcsearch.errors import PcsearchError
+from pcsearch.remote import event_loop
 from pcsearch.remote.address import HOST
 from pcsearch.remote.service import Service
 from pcsearch.web.exchange import error_reply
@@ -39,6 +41,11 @@ def create_app(service: Service, *, host: str = HOST, examples: Sequence[Example
     return Guard(Starlette(routes=routes, exception_handlers=handled), service, host)
 
 
+class _Server(uvicorn.Server):
+    def run(self, sockets: list[socket.socket] | None = None) -> None:
+        event_loop.run(self.serve(sockets))
+
+
 def create_server(app: ASGIApp) -> uvicorn.Server:
     """Start it with `.run([socket])`. Requests are not logged, since they hold the queries."""
     config = uvicorn.Config(
@@ -53,4 +60,4 @@ def create_server(app: ASGIApp) -> uvicorn.Server:
         timeout_keep_alive=limits.SERVER_SECONDS,
         timeout_graceful_shutdown=1,
     )
-    return uvicorn.Server(config)
+    return _Server(config)

@@ -5,14 +5,13 @@ from __future__ import annotations
 import itertools
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from starlette.responses import FileResponse, Response, StreamingResponse
+from starlette.responses import Response, StreamingResponse
 
-from pcsearch.errors import PieceNotFoundError
-from pcsearch.readers import AUDIO_SUFFIXES
 from pcsearch.results import Piece
+from pcsearch.web.recordings import Recording
 
 _TYPES = {
     "audio/mpeg": ".mp3",
@@ -23,6 +22,7 @@ _TYPES = {
     "audio/mp4": ".m4a .m4b .mp4 .m4v",
     "audio/webm": ".webm",
 }
+_BLOCK_BYTES = 2**18
 _RATE = 44_100
 #: Two channels of 16 bits.
 _FRAME_BYTES = 4
@@ -31,28 +31,26 @@ _HEADER = struct.Struct("<4sI4s4sIHHIIHH4sI")
 _RUN_UP_SECONDS = 1
 
 
-def recording(piece: Piece) -> Path:
-    path = Path(piece.path)
-    if path.suffix.lower() not in AUDIO_SUFFIXES:
-        raise PieceNotFoundError(f"Piece {piece.id} is not a recording.")
-    if not path.is_file():
-        raise PieceNotFoundError(f"The recording of piece {piece.id} has gone. Run pcsearch sync.")
-    return path
+#: Answers with a piece's recording, or with the part that a Range header asks for.
+Form = Callable[[Piece, Recording, str], Response]
 
 
-def as_it_is(piece: Piece) -> Response:
-    path = recording(piece)
-    kinds = (kind for kind, suffixes in _TYPES.items() if path.suffix.lower() in suffixes.split())
-    return FileResponse(path, media_type=next(kinds, "application/octet-stream"))
+def as_it_is(piece: Piece, recording: Recording, asked: str) -> Response:
+    def blocks(start: int) -> Iterator[bytes]:
+        with recording.open() as file:
+            file.seek(start)
+            yield from iter(lambda: file.read(_BLOCK_BYTES), b"")
+
+    suffix = Path(piece.path).suffix.lower()
+    kinds = (kind for kind, suffixes in _TYPES.items() if suffix in suffixes.split())
+    return _stream(blocks, recording.size, asked, next(kinds, "application/octet-stream"))
 
 
-def as_wav(piece: Piece, asked: str) -> Response:
+def as_wav(piece: Piece, recording: Recording, asked: str) -> Response:
     """A WAV file that is never written: only the bytes of the Range header `asked` are decoded."""
-    from pcsearch.readers.audio import duration
+    from pcsearch.listening.decoding import duration
 
-    path = recording(piece)
-    header_seconds = duration(path)  # also refuses a file that is no longer sound
-    seconds = piece.source.get("seconds") or max(header_seconds, piece.seconds)
+    seconds = piece.source.get("seconds") or max(duration(recording.path), piece.seconds)
     # WAV counts its bytes in 32 bits.
     rate = min(_RATE, int((2**32 - 2**10) / _FRAME_BYTES / max(seconds, 1)))
     sound = round(seconds * rate) * _FRAME_BYTES
@@ -61,6 +59,16 @@ def as_wav(piece: Piece, asked: str) -> Response:
         *(b"RIFF", size - 8, b"WAVE", b"fmt ", 16, 1, 2),
         *(rate, rate * _FRAME_BYTES, _FRAME_BYTES, 16, b"data", sound),
     )
+
+    def blocks(start: int) -> Iterator[bytes]:
+        yield header[start:]
+        yield from _samples(recording, rate, max(0, start - len(header)))
+
+    return _stream(blocks, size, asked, "audio/wav")
+
+
+def _stream(blocks: Callable[[int], Iterator[bytes]], size: int, asked: str, kind: str) -> Response:
+    """`blocks` gives a file of `size` bytes, from one of them on."""
     part = _byte_range(asked, size)
     start, end = part or (0, size)
     if start >= end:
@@ -68,8 +76,7 @@ def as_wav(piece: Piece, asked: str) -> Response:
     headers = {"Accept-Ranges": "bytes", "Content-Length": str(end - start)}
     if part:
         headers["Content-Range"] = f"bytes {start}-{end - 1}/{size}"
-    blocks = itertools.chain([header[start:]], _samples(path, rate, max(0, start - len(header))))
-    return StreamingResponse(_take(blocks, end - start), 206 if part else 200, headers, "audio/wav")
+    return StreamingResponse(_take(blocks(start), end - start), 206 if part else 200, headers, kind)
 
 
 def _byte_range(header: str, size: int) -> tuple[int, int] | None:
@@ -85,14 +92,14 @@ def _byte_range(header: str, size: int) -> tuple[int, int] | None:
 
 def _take(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
     """Exactly so many bytes. Silence follows the sound."""
-    for block in itertools.chain(blocks, itertools.repeat(bytes(2**16))):
+    for block in itertools.chain(blocks, itertools.repeat(bytes(_BLOCK_BYTES))):
         yield block[:count]
         count -= len(block)
         if count <= 0:
             return
 
 
-def _samples(path: Path, rate: int, offset: int) -> Iterator[bytes]:
+def _samples(recording: Recording, rate: int, offset: int) -> Iterator[bytes]:
     """The stereo samples, from a byte of them on."""
     import av
 
@@ -103,7 +110,8 @@ def _samples(path: Path, rate: int, offset: int) -> Iterator[bytes]:
         read_packets,
     )
 
-    with open_sound(path) as (container, stream):
+    # In this order, so that what FFmpeg has opened is known not to have been replaced.
+    with open_sound(recording.path) as (container, stream), recording.open():
         sought = offset / _FRAME_BYTES / rate - _RUN_UP_SECONDS
         skip = offset
         if sought > 0 and stream.time_base:

@@ -109,15 +109,49 @@ def test_nothing_is_overwritten(index, tmp_path):
     before = {path: path.read_bytes() for path in tmp_path.rglob("*.*") if path.suffix != ".mdb"}
     for target, options, why in [
         ("list.csv", {}, "exists"),
+        ("list.csv", {"overwrite": True}, "is a catalogue"),
         ("music/a.mid", {"overwrite": True, "where": "id:3"}, "of the collection"),
-        ("store/data.mdb", {"overwrite": True, "format": "csv"}, "inside the store"),
+        ("store/data.mdb", {"overwrite": True, "format": "csv"}, "inside a store"),
         ("many.mid", {}, "one piece"),
         ("out.csv", {"where": "C D E"}, "filters alone"),
     ]:
         with pytest.raises(pcsearch.PcsearchError, match=why):
             export(index, tmp_path / target, **options)
     assert before == {p: p.read_bytes() for p in tmp_path.rglob("*.*") if p.suffix != ".mdb"}
-    assert export(index, tmp_path / "list.csv", overwrite=True, where="kind:score") == 2
+
+
+@pytest.mark.parametrize("name", ["data.mdb", "lock.mdb", "DATA.MDB", "link/data.mdb"])
+def test_no_file_of_another_store_is_overwritten(index, tmp_path, name):
+    other = tmp_path / "backup"
+    with pcsearch.Index(other, create=True) as backup:
+        backup.add(tmp_path / "music" / "a.mid")
+    (other / "link").symlink_to(other)
+    with pytest.raises(pcsearch.PcsearchError, match="inside a store"):
+        export(index, other / name, format="csv", overwrite=True)
+    with pcsearch.Index(other) as backup:
+        assert backup.notes(1).pitch.tolist() == melody(1)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("text", ["file;title\na.mid;Élégie", "id,path,title\n1,a.mid,Élégie"])
+def test_a_catalogue_is_not_overwritten(index, tmp_path, text, encoding):
+    (tmp_path / "list.csv").write_text(text, encoding)
+    with pytest.raises(pcsearch.PcsearchError, match="is a catalogue"):
+        export(index, tmp_path / "list.csv", what="metadata", overwrite=True)
+    assert (tmp_path / "list.csv").read_text(encoding) == text
+
+
+@pytest.mark.parametrize("what", ["strings", "notes", "metadata"])
+@pytest.mark.parametrize("suffix", READERS)
+def test_an_export_is_replaced_but_never_by_nothing(index, tmp_path, suffix, what):
+    path = tmp_path / f"out.{suffix}"
+    export(index, path, what=what)
+    before = path.read_bytes()
+    with pytest.raises(pcsearch.PcsearchError, match="no piece to export"):
+        export(index, path, what=what, where="title:nothing", overwrite=True)
+    assert path.read_bytes() == before
+    assert export(index, path, what=what, where="kind:score", overwrite=True) == 2
+    assert path.read_bytes() != before
 
 
 def test_cells_stay_text(index):

@@ -86,7 +86,15 @@ def test_settings_stay_and_give_way_to_the_query(tmp_path):
     assert settings.apply("C D") == "C D top=3 transpose=off y=2"
     assert settings.apply("C D TOP=5 window=1") == "C D TOP=5 window=1 transpose=off"
     assert settings.apply('contour:"*UD"') == 'contour:"*UD" top=3'
-    for wrong in ("top=0", "C D", "notes=1..5", "composer:bach", "top"):
+    for wrong in (
+        "top=0",
+        "C D",
+        "notes=1..5",
+        "notes =1..5",
+        "Time = 0..9",
+        "composer:bach",
+        "top",
+    ):
         with pytest.raises(QueryError):
             settings.set(wrong)
     settings.set("rank=melody")

@@ -11,6 +11,7 @@ import pytest
 
 import pcsearch
 from pcsearch.demo import EXAMPLES, TUNES
+from pcsearch.listening.decoding import sound_hash
 from pcsearch.notes import Notes
 from pcsearch.notes.names import pitch_to_name
 from pcsearch.readers import read
@@ -55,13 +56,14 @@ def collection(tmp_path_factory):
         for seed, suffix in enumerate([*CODECS, ".mid", ".mp3"]):
             pitches = np.random.default_rng(seed).integers(60, 76, 70)
             path = folder / f"tune{suffix}"
+            source = {"seconds": 70 * BEAT}
             if suffix in CODECS:
-                save(path, tones(pitches))
+                source["sound_hash"] = sound_hash(save(path, tones(pitches)))
             metadata = {"title": f"Tune {suffix}", "kind": "audio"}
             if suffix == ".mid":
                 metadata = {"title": MARKUP, "composer": MARKUP, "kind": "midi"}
             notes = Notes.of(pitches, duration=BEAT)
-            piece = to.add(prepare(notes), str(path), metadata, {"seconds": 70 * BEAT})
+            piece = to.add(prepare(notes), str(path), metadata, source)
             query = " ".join(map(pitch_to_name, pitches[20:34]))
             tunes[suffix] = SimpleNamespace(id=piece.id, path=path, pitches=pitches, query=query)
     clip = save(folder / "clip.wav", np.pad(tones(ELISE), (RATE // 2, 0)))

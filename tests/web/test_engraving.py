@@ -1,6 +1,9 @@
 """What is engraved is the music that was given."""
 
+import functools
+import os
 import re
+import shutil
 from xml.etree import ElementTree
 
 import pytest
@@ -72,3 +75,13 @@ def test_every_note_of_the_demo_s_openings_is_drawn():
         for measure in sheet.measures:
             lengths = {sum(c.length for c in voice) for staff in measure.staves for voice in staff}
             assert len(lengths) == 1
+
+
+def test_verovio_is_given_no_path_that_windows_would_misread(tmp_path, monkeypatch):
+    folder = shutil.copytree(svg._fonts_folder(), tmp_path / "José" / "data")
+    monkeypatch.setattr(svg, "_fonts_folder", lambda: folder)
+    monkeypatch.setattr(svg, "_toolkit", functools.cache(svg._toolkit.__wrapped__))
+    before = os.getcwd()
+    drawn = svg.mei_to_svg(sheet_to_mei(query_to_sheet(parse("C D E"))), svg.TUNE)
+    assert re.search(r'id="E050[^"]*"><path', drawn)  # the treble clef's outline
+    assert (svg._toolkit().getResourcePath(), os.getcwd()) == (".", before)

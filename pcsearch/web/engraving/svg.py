@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
+import importlib.resources
 import re
+from pathlib import Path
 from typing import Any
 
 from pcsearch.errors import ReadError
@@ -34,12 +37,20 @@ def _toolkit() -> Any:
     import verovio
 
     verovio.enableLog(verovio.LOG_OFF)
-    return verovio.toolkit()
+    toolkit = verovio.toolkit(False)
+    toolkit.setResourcePath(".")
+    return toolkit
+
+
+def _fonts_folder() -> Path:
+    return Path(str(importlib.resources.files("verovio")), "data")
 
 
 def mei_to_svg(mei: str, layout: dict[str, float]) -> str:
-    toolkit = _toolkit()
-    toolkit.setOptions(_OPTIONS | layout)
-    if not toolkit.loadData(mei):
-        raise ReadError("These notes cannot be engraved.")
-    return _UNWANTED.sub("", toolkit.renderToSVG(1))
+    # On Windows, Verovio cannot open a path with a letter beyond ASCII, as a user's name may have.
+    with contextlib.chdir(_fonts_folder()):
+        toolkit = _toolkit()
+        toolkit.setOptions(_OPTIONS | layout)
+        if not toolkit.loadData(mei):
+            raise ReadError("These notes cannot be engraved.")
+        return _UNWANTED.sub("", toolkit.renderToSVG(1))
