@@ -160,15 +160,20 @@ def best_ends(windows: np.ndarray, plan: tuple, apart: int, out: np.ndarray) -> 
 
 @kernel
 def trace(
-    windows: np.ndarray, tempos: np.ndarray, plan: tuple, edges: np.ndarray, terms: np.ndarray
+    windows: np.ndarray,
+    ends: np.ndarray,
+    tempos: np.ndarray,
+    plan: tuple,
+    edges: np.ndarray,
+    terms: np.ndarray,
 ) -> None:
-    """The best alignment that ends with each window, at its tempo: the frame where each note
+    """The best alignment with a given end and tempo in each window: the frame where each note
     starts, and the end; and each note's TERMS, and the pitch that is heard in it."""
     tune, lengths, charges, _ = plan
     raw, tables, rows = _scratch(len(tune))
     for w in range(len(windows)):
-        end, tempo = windows[w, 1], tempos[w]
-        frames = array_at(windows[w, 0], end * COLUMNS, np.uint8)
+        end, tempo = ends[w], tempos[w]
+        frames = array_at(windows[w, 0], windows[w, 1] * COLUMNS, np.uint8)
         _prepare(windows[w], tune, raw, tables)
         _align(windows[w], plan, tempo, tables, rows, 1)
         edges[w, len(tune)] = end
