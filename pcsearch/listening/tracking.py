@@ -3,40 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pcsearch.listening.activations import FRAME_SAMPLES, RATE, SILENCE
+from pcsearch.listening.activations import FRAME_SAMPLES, RATE
 from pcsearch.listening.decoding import windows
 from pcsearch.listening.tuning import hertz_to_pitch, peak_offset
+from pcsearch.notes.track import FRAME_SECONDS as FRAME_SECONDS
+from pcsearch.notes.track import VOICED_NOISE, Track
 
-FRAME_SECONDS = FRAME_SAMPLES / RATE
 SHORTEST_PERIOD, LONGEST_PERIOD = 7, 368  # samples: 3,150 to 60 Hz
 SPAN = 1024
-VOICED_NOISE = 0.3
+_PADDED = 1440  # the span and the longest period, as a size that transforms quickly
 #: Two seconds, and C3, which is just above twice the frequency of the mains.
 HUM_FRAMES, HUM_PITCH = 172, 48
-
-
-@dataclass(frozen=True)
-class Track:
-    """For each frame: MIDI pitch, the share of its power that is not periodic, and RMS level."""
-
-    pitch: np.ndarray
-    noise: np.ndarray
-    level: np.ndarray
-
-    @property
-    def loudness(self) -> np.ndarray:
-        """The level as a share of the clip's loud notes."""
-        periodic = self.level[self.noise < VOICED_NOISE]
-        return self.level / max(np.percentile(periodic, 90) if len(periodic) else 0, SILENCE)
-
-    @property
-    def voiced(self) -> np.ndarray:
-        return (self.noise < VOICED_NOISE) & (self.loudness > 0.06)
 
 
 def without_hum(track: Track) -> Track:
@@ -55,27 +37,35 @@ def without_hum(track: Track) -> Track:
 
 def track_pitch(blocks: Iterable[np.ndarray]) -> Track:
     parts = [
-        _yin(sliding_window_view(samples, SPAN)[:-1:FRAME_SAMPLES].astype(np.float64))
-        for samples in windows(blocks, 128 * FRAME_SAMPLES + SPAN, SPAN // 2)
+        _yin(sliding_window_view(samples.astype(np.float32), SPAN)[:-1:FRAME_SAMPLES])
+        for samples in windows(blocks, 64 * FRAME_SAMPLES + SPAN, SPAN // 2)
     ]
-    return Track(*np.concatenate(parts, axis=1))
+    pitch, noise, level = np.concatenate(parts, axis=1)
+    return Track.of(np.nan_to_num(pitch).clip(0, 127), noise, level)
 
 
 def _yin(frames: np.ndarray) -> np.ndarray:
-    frames = frames - frames.mean(axis=1, keepdims=True)
-    lags = np.arange(LONGEST_PERIOD + 2)
-    products = np.fft.irfft(np.abs(np.fft.rfft(frames, 2 * SPAN)) ** 2)[:, lags]
-    energy = np.pad(np.cumsum(frames**2, axis=1), [(0, 0), (1, 0)])
-    compared = energy[:, SPAN - lags] + energy[:, -1:] - energy[:, lags]
-    difference = (compared - 2 * products) / (SPAN - lags) + 1e-12
+    count, lags = len(frames), np.arange(LONGEST_PERIOD + 2, dtype=np.float32)
+    padded = np.zeros((count, _PADDED), np.float32)
+    frames = np.subtract(frames, frames.mean(axis=1, keepdims=True), out=padded[:, :SPAN])
+    spectrum = np.fft.rfft(padded, norm="ortho")
+    spectrum *= spectrum.conj()
+    products = np.fft.irfft(spectrum)[:, : len(lags)] * _PADDED
+    # The energy that a lag leaves uncompared, at the two ends.
+    ends = np.zeros_like(products)
+    np.cumsum(
+        frames[:, : len(lags) - 1] ** 2 + frames[:, : -len(lags) : -1] ** 2, 1, out=ends[:, 1:]
+    )
+    difference = (2 * (products[:, :1] - products) - ends).clip(0) / (SPAN - lags) + 1e-12
     noise = difference * lags / np.cumsum(difference, axis=1)
 
     # Every multiple of the period fits too, so take the first dip that is nearly the deepest.
     left, middle, right = (noise[:, SHORTEST_PERIOD + i : LONGEST_PERIOD + i] for i in (-1, 0, 1))
-    depth = middle - (left - right) * peak_offset(left, middle, right) / 4
-    dips = np.where((middle <= left) & (middle < right), depth.clip(0, 1), 1)
+    at = np.nonzero((middle <= left) & (middle < right))
+    left, middle, right, dips = left[at], middle[at], right[at], np.ones_like(middle)
+    dips[at] = (middle - (left - right) * peak_offset(left, middle, right) / 4).clip(0, 1)
     best = np.argmax(dips <= 1.3 * dips.min(axis=1, keepdims=True) + 0.04, axis=1)
-    rows, lag = np.arange(len(frames)), best + SHORTEST_PERIOD
+    rows, lag = np.arange(count), best + SHORTEST_PERIOD
     period = lag + peak_offset(*(difference[rows, lag + i] for i in (-1, 0, 1)))
     level = frames[:, SPAN // 4 : -SPAN // 4].std(axis=1)
     return np.stack([hertz_to_pitch(RATE / period), dips[rows, best], level])

@@ -11,8 +11,8 @@ import itertools
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pcsearch.listening.tracking import FRAME_SECONDS, Track
 from pcsearch.notes import Notes
+from pcsearch.notes.track import FRAME_SECONDS, Track
 
 SHORTEST_FRAMES = 6
 SCOOP_FRAMES = 13

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.notes.standardise import onsets_to_chords, seconds_to_milliseconds
+from pcsearch.notes.track import Track
 
 #: Each column's type, and the least and greatest value that it may hold.
 COLUMNS: dict[str, tuple[type, float, float]] = {
@@ -32,7 +33,8 @@ class Notes:
 
     Times are seconds, in whole milliseconds. `bar` is the printed bar number, `beat` the quarter
     notes since the bar line, and `confidence` the transcriber's, from 0 to 1. `notated` says that
-    onsets are exact, as in a score, and not performed.
+    onsets are exact, as in a score, and not performed. `track` is the pitch that was heard, where
+    the notes are a reading of one voice; a search matches that, and a store does not keep it.
     """
 
     pitch: np.ndarray
@@ -44,6 +46,7 @@ class Notes:
     beat: np.ndarray | None = None
     confidence: np.ndarray | None = None
     notated: bool = False
+    track: Track | None = dataclasses.field(default=None, repr=False)
 
     @classmethod
     def of(

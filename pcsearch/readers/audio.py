@@ -6,11 +6,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from pcsearch.errors import ReadError
-from pcsearch.listening import basic_pitch
+from pcsearch.listening.clips import clip_to_notes
 from pcsearch.listening.decoding import duration, sound_hash
 from pcsearch.listening.listeners import SUPPLIED, Hearing, listen, versions
 from pcsearch.listening.model import ModelError
-from pcsearch.listening.solo import sung_line
 from pcsearch.notes import Notes
 from pcsearch.readers.reading import Reading
 from pcsearch.readers.tags import read_tags
@@ -52,9 +51,7 @@ def hearing_to_reading(hearing: Hearing) -> Reading:
 
 def read_query(path: Path, *, threads: int = 1) -> Notes:
     """The notes of a clip. One voice, sung, hummed or whistled, comes out as a single line."""
-    hearing = listen(path, threads=threads, listeners=[basic_pitch.LISTENER])
-    line = sung_line(hearing.recording, hearing.notes, query=True)
-    return _require_notes(hearing.notes if line is None else line)
+    return _require_notes(clip_to_notes(path, threads))
 
 
 def _require_notes(notes: Notes) -> Notes:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import json
 from typing import Any, NoReturn
 
 import orjson
 
 from pcsearch.notes.notes import COLUMNS, Notes
+from pcsearch.notes.track import TRACK_COLUMNS, Track
 from pcsearch.remote.errors import ParameterError, ParseError
 
 
@@ -43,20 +45,34 @@ def _refuse(constant: str) -> NoReturn:
 
 def notes_to_json(notes: Notes) -> dict[str, Any]:
     columns = {name: column.tolist() for name, column in notes.columns().items()}
-    return columns | {"notated": notes.notated}
+    sent: dict[str, Any] = columns | {"notated": notes.notated}
+    if notes.track is not None:
+        sent["track"] = {name: getattr(notes.track, name).tolist() for name in TRACK_COLUMNS}
+    return sent
 
 
 def json_to_notes(data: dict[str, Any]) -> Notes:
     """Check notes that a client has sent. Only `pitch` is needed."""
     columns = {name: value for name, value in data.items() if value is not None}
-    notated = columns.pop("notated", False)
+    notated, track = columns.pop("notated", False), columns.pop("track", None)
     if not isinstance(columns.get("pitch"), list) or not columns.keys() <= COLUMNS.keys():
         raise ParameterError(
-            f"notes needs a list called pitch, and can have only {', '.join(COLUMNS)} and notated."
+            f"notes needs a list called pitch, and can have only {', '.join(COLUMNS)}, notated "
+            "and track."
         )
     if not isinstance(notated, bool):
         raise ParameterError("notes.notated must be true or false.")
+    _require_numbers("notes", columns)
+    notes = Notes.of(**columns, notated=notated)
+    if track is None:
+        return notes
+    if not isinstance(track, dict) or track.keys() != TRACK_COLUMNS.keys():
+        raise ParameterError(f"notes.track needs the lists {', '.join(TRACK_COLUMNS)}.")
+    _require_numbers("notes.track", track)
+    return dataclasses.replace(notes, track=Track.of(**track))
+
+
+def _require_numbers(owner: str, columns: dict[str, Any]) -> None:
     for name, column in columns.items():
         if not set(map(type, column if isinstance(column, list) else [column])) <= {int, float}:
-            raise ParameterError(f"notes.{name} must be a list of numbers.")
-    return Notes.of(**columns, notated=notated)
+            raise ParameterError(f"{owner}.{name} must be a list of numbers.")

@@ -280,6 +280,29 @@ def test_a_recording_of_a_singer_with_very_wide_vibrato_is_one_line(model, tmp_p
     assert min(Levenshtein.distance((pitch - key).tolist(), SUNG) for key in (61, 62)) <= 3
 
 
+def test_a_voice_is_read_without_the_model_and_keeps_its_track(tmp_path, monkeypatch):
+    monkeypatch.setenv("PCSEARCH_MODEL", str(tmp_path / "missing.onnx"))
+    notes = audio.read_query(save(tmp_path / "a.wav", sing([57 + step for step in SUNG], 3)))
+    assert np.median(notes.track.pitch[notes.track.voiced]) == pytest.approx(61, abs=1.5)
+    assert notes[2:].track is notes.track
+
+
+def test_a_voice_in_a_noisy_room_is_one_line(tmp_path):
+    voice = sing([57 + step for step in SUNG], 3, legato=False)
+    noise = np.random.default_rng(0).normal(0, voice.std(), len(voice))
+    pitch = audio.read_query(save(tmp_path / "a.wav", (voice + noise) / 2)).pitch.astype(int)
+    assert Levenshtein.distance((pitch - pitch[0]).tolist(), SUNG) <= 2
+
+
+@pytest.mark.parametrize("slope", [0, 0.5, 1])
+@pytest.mark.parametrize("suffix", ["wav", "mp3"])
+def test_hiss_and_rumble_are_nothing_heard(tmp_path, slope, suffix):
+    spectrum = np.fft.rfft(np.random.default_rng(1).standard_normal(5 * RATE))
+    noise = np.fft.irfft(spectrum / np.arange(len(spectrum)).clip(200) ** slope)
+    with pytest.raises(ReadError, match="Nothing was heard"):
+        audio.read_query(save(tmp_path / f"a.{suffix}", 0.1 * noise / noise.std()))
+
+
 def test_mains_hum_in_a_long_pause_is_not_a_note(model, tmp_path):
     hum = 0.012 * np.sin(2 * np.pi * 100 * np.arange(6 * RATE) / RATE)
     path = save(tmp_path / "a.wav", np.concatenate([0.5 * sing(TUNE, 1), hum]))
