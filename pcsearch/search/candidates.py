@@ -58,7 +58,12 @@ class GramLists:
     @classmethod
     def of(cls, corpus: Corpus, index: str, grams: np.ndarray) -> GramLists:
         name = (grams[:, votes.LOW] * 12 + grams[:, votes.FIRST]) * 12**6 + grams[:, votes.HIGH]
-        grams, table = grams[np.unique(name, return_index=True)[1]], _table(corpus, index)
+        return cls.looked_up(corpus, index, grams[np.unique(name, return_index=True)[1]])
+
+    @classmethod
+    def looked_up(cls, corpus: Corpus, index: str, grams: np.ndarray) -> GramLists:
+        """Of q-grams that are distinct already. They keep their order."""
+        table = _table(corpus, index)
         lists, counts = votes.look_up(table, grams)
         rarity = np.log1p(corpus.note_count / (counts + 1))
         grams[:, votes.WEIGHT] = VOTES_PER_NAT * rarity
@@ -76,7 +81,13 @@ class GramLists:
         return GramLists(self.table, self.grams[kept], self.lists[kept], self.counts[kept])
 
     def top_windows(
-        self, request: Request, wanted: int, *, coarse: int = 0, spread: bool = True
+        self,
+        request: Request,
+        wanted: int,
+        *,
+        coarse: int = 0,
+        spread: bool = True,
+        tag_penalty: int = TAG_PENALTY,
     ) -> np.ndarray:
         """The keys of the best windows, in no order. `spread` shares the work between threads."""
         shares = max(1, min(thread_count() * spread, len(self.table)), len(self.table) // 16)
@@ -85,7 +96,7 @@ class GramLists:
         def vote_in_share(share: int) -> np.ndarray:
             table, lists = self.table[share::shares].copy(), self.lists[:, share::shares].copy()
             rest = (
-                TAG_PENALTY,
+                tag_penalty,
                 coarse,
                 request.shifts,
                 last,

@@ -24,10 +24,11 @@ class Channel:
 
     `rounds` yields what it has found, and if asked again spends more, and yields all that it has
     found by then. What it yields must not depend on `top=`. `ranker` is the `rank=`, beside
-    `auto`, that it serves.
+    `auto`, that it serves. A hum goes only to channels that `takes_tracks`, if the ranker has any.
     """
 
     name: str
     turn: Callable[[Request], Turn]
     rounds: Callable[[Request], Iterator[Matches]]
     ranker: str = "auto"
+    takes_tracks: bool = False

@@ -21,6 +21,8 @@ class Plan:
         self.request = request
         self.found: dict[str, Matches] = {}
         channels = [c for c in registry.CHANNELS if request.query.rank in ("auto", c.ranker)]
+        if request.is_hum:
+            channels = [c for c in channels if c.takes_tracks] or channels
         self._turns = {c.name: turn for c in channels if (turn := c.turn(request)) != Turn.NEVER}
         self._rounds = {c.name: c.rounds(request) for c in channels if c.name in self._turns}
 

@@ -16,6 +16,7 @@ from pcsearch.store.corpus import Corpus
 
 #: With `at=start`, a match begins within this many notes.
 OPENING = 24
+HUM_NOTES = 120
 #: So few notes fit almost anywhere.
 FEW_NOTES = 4
 
@@ -58,6 +59,16 @@ class Request:
     def has_chords(self) -> bool:
         """A few double stops or grace notes leave a tune a tune."""
         return bool((np.diff(self.pattern.chord) == 0).sum() > 0.1 * len(self.string))
+
+    @property
+    def is_sung(self) -> bool:
+        """The query has the pitch track of a voice, or of one instrument."""
+        return self.pattern.notes is not None and self.pattern.notes.track is not None
+
+    @property
+    def is_hum(self) -> bool:
+        """It is that voice alone, and its notes are too few to be trusted for themselves."""
+        return self.is_sung and not self.has_chords and len(self.string) <= HUM_NOTES
 
     @cached
     def has_rhythm(self) -> bool:

@@ -18,7 +18,7 @@ _HOLDS = np.rint(_HOLD_STEPS * (np.log(np.arange(1501).clip(50) / 1000) + 1)).as
 _FINE = NAT * melody.UNIT
 
 
-def _units(nats: Any) -> Any:
+def nats_to_units(nats: Any) -> Any:
     return np.rint(np.multiply(nats, NAT)).astype(np.int64) * melody.UNIT
 
 
@@ -26,7 +26,7 @@ def _lanes(notes: int) -> int:
     return -(-notes // melody.WIDTH) * melody.WIDTH
 
 
-def _logs(scale: float) -> np.ndarray:
+def log_times(scale: float) -> np.ndarray:
     return (12000 + scale * _LOG_MILLISECONDS).astype(np.int16)
 
 
@@ -54,25 +54,27 @@ def melody_profile(request: Request) -> tuple[np.ndarray, np.ndarray, np.ndarray
     away = np.abs((_CLASSES - string + 6) % 12 - 6)
     slip = np.where(away <= 2, cost["near"], cost["far"]) * ((away > 0) & (string >= 0))
     profile[:12] = -(2**13)
-    profile[:12, :m] = _units(gain - slip)
+    profile[:12, :m] = nats_to_units(gain - slip)
     if pattern.contour is None:
         steps, known = np.diff(pattern.pitch), pattern.octave[1:] & pattern.octave[:-1]
         leap = cost["leap"] * ((np.abs(_RISES) > 7) + (np.abs(_RISES) > 12) * 1.0)
         shape = np.where(known, cost["octave"] * (np.abs(_RISES - steps) > 6), leap)
     else:
         shape = cost["far"] * (np.sign(_RISES) != pattern.contour[1:])
-    profile[melody.SHAPE - 24 : melody.SHAPE + 25, : m - 1] = -_units(shape)
+    profile[melody.SHAPE - 24 : melody.SHAPE + 25, : m - 1] = -nats_to_units(shape)
     passed = np.where(string[1:-1] == string[:-2], cost["repeated"], cost["extra"]) - gain[1:-1]
     passed[_graces(pattern.gap)[1:-1]] = -cost["grace"]
-    profile[melody.PASS, 2:m] = _units(passed) + 4 * melody.EXTRA
+    profile[melody.PASS, 2:m] = nats_to_units(passed) + 4 * melody.EXTRA
     timed, scale = ((pattern.gap > 0) & ~_graces(pattern.gap))[:-1], cost["rhythm"] * _FINE
     if timed.any():
         paces = np.log(pattern.gap[:-1][timed])
         paces = np.clip(paces - paces.mean(), -4, 4)
         profile[melody.PACE, : m - 1][timed] = 6000 + scale * paces
-    missed = _units([cost["missing"], cost["repeat"]]) + 4 * melody.MISSING
-    costs = np.array([*missed, round(16 * cost["own"]), _units(cost["off_beat"]), timed.sum() > 1])
-    return profile, costs, _logs(scale)
+    missed = nats_to_units([cost["missing"], cost["repeat"]]) + 4 * melody.MISSING
+    costs = np.array(
+        [*missed, round(16 * cost["own"]), nats_to_units(cost["off_beat"]), timed.sum() > 1]
+    )
+    return profile, costs, log_times(scale)
 
 
 def gapped_profile(request: Request) -> tuple[np.ndarray, ...]:
@@ -103,7 +105,7 @@ def gapped_profile(request: Request) -> tuple[np.ndarray, ...]:
         astray = np.where(octaves, cost["octave"], cost["guessed_octave"]) * (rise != _RISES)
         charge = shape + astray + lost[back - 1 : -1] - lost[:-back] + cost["gap"] * (back > 1)
         rows = profile[gapped.STEP + back - 1 :: gapped.STRIDES, back:m]
-        rows[:] = np.where((rise - _RISES) % 12, gapped.NEVER, -_units(charge))
+        rows[:] = np.where((rise - _RISES) % 12, gapped.NEVER, -nats_to_units(charge))
         profile[gapped.PACE + back - 1, back:m] = 6000 + scale * np.log(
             onset[back:] - onset[:-back]
         )
@@ -111,4 +113,4 @@ def gapped_profile(request: Request) -> tuple[np.ndarray, ...]:
         [cost["edge"], cost["own"], NAT * cost["doubt"] / FULL_CONFIDENCE]
     )
     costs = np.rint([*(16 * each), scale * cost["off_beat"]]).astype(np.int64)
-    return profile, costs, _logs(scale), _HOLDS
+    return profile, costs, log_times(scale), _HOLDS
