@@ -13,7 +13,7 @@ from pcsearch.notes import Notes
 
 EXACT = FINE._replace(rate=25.0, blur=0.5, reach=50)
 REACH = 2.5  # seconds by which the rough map may be out
-SMOOTHING = 1.0  # seconds on each side over which the rough map's steps are evened out
+SMOOTHING = 2.0  # seconds on each side over which the rough map's steps are evened out
 #: An onset fades over these frames, so that two which nearly coincide are still alike
 #: (Ewert, Müller and Grosche 2009).
 FADE = np.sqrt(np.linspace(1, 0, 7))[:-1]

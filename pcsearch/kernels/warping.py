@@ -6,7 +6,7 @@ import numpy as np
 
 from pcsearch.kernels.jit import kernel
 
-SIDEWAYS = 0.7  # a step on one side alone costs this share of a step on both
+SIDEWAYS = 1.3  # a step on one side alone costs so many times a step on both
 
 
 @kernel

@@ -16,10 +16,10 @@ import time
 from pathlib import Path
 
 import numpy as np
+import symusic
 
 from pcsearch import Notes, readers
 from pcsearch.listening.decoding import decode
-from pcsearch.notes.bars import bar_lines
 from pcsearch.works.alignment import align
 
 CLOSE = 0.25  # seconds
@@ -28,9 +28,9 @@ CLOSE = 0.25  # seconds
 def excerpt(data: Path, row: dict, seed: int) -> tuple[Notes, np.ndarray, np.ndarray]:
     """The bent score, and its bar lines' seconds in it and in the recording."""
     notes, (start, end) = readers.read(data / row["source"])[0].notes, row["stretch"]
-    lines = bar_lines(notes)[1]
-    lines = lines[(lines > start) & (lines < end)]
+    lines = symusic.Score(data / row["source"], ttype="second").get_downbeats()
     notes = notes[(notes.onset >= start) & (notes.onset < end)]
+    lines = lines[(lines >= notes.onset.min()) & (lines <= notes.onset.max())]
     knots = np.arange(start - 3, end + 30, 3)
     bent = np.cumsum(3 * np.random.default_rng(seed).uniform(0.7, 1.3, len(knots)))
     bent -= np.interp(start, knots, bent)
