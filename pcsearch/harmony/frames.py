@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pcsearch.kernels import chroma
+from pcsearch.kernels.harmony import WIDTH, frames_to_planes
 from pcsearch.notes import Notes
 from pcsearch.runtime.threads import Cancel, run_all, share_out
 from pcsearch.store.corpus import Corpus
@@ -37,17 +38,21 @@ def notes_to_frames(notes: Notes, scale: Scale, stretch: float = 1, start: float
     return chroma.notes_to_frames(*columns, (scale.rate * stretch, scale.blur, scale.reach))
 
 
-def spans_to_frames(
+def spans_to_planes(
     corpus: Corpus, spans: np.ndarray, scale: Scale, cancel: Cancel = None
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The frames of each (row, first frame, stop), end to end, and the bounds between them."""
-    sizes = spans[:, 2] - spans[:, 1]
+    """The frames of each (row, first frame, stop) as planes, and the bounds between their vectors.
+
+    A span is made longer, to fill its last vector.
+    """
+    sizes = -((spans[:, 1] - spans[:, 2]) // WIDTH)
+    spans = np.column_stack([spans[:, :2], spans[:, 1] + WIDTH * sizes])
     bounds = np.concatenate([[0], np.cumsum(sizes)])
-    frames = np.empty((bounds[-1], 12), np.int8)
+    planes = np.empty((bounds[-1], 12, WIDTH), np.int8)
 
     def derive(batch: slice) -> None:
-        part = frames[bounds[batch.start] : bounds[batch.stop]]
-        chroma.spans_to_frames(corpus.voices, spans[batch].copy(), scale[:3], part)
+        frames = chroma.spans_to_frames(corpus.voices, spans[batch], scale[:3])
+        planes[bounds[batch.start] : bounds[batch.stop]] = frames_to_planes(frames)
 
-    run_all(derive, share_out(sizes, 100_000), cancel)
-    return frames, bounds
+    run_all(derive, share_out(sizes, 3000), cancel)
+    return planes, bounds

@@ -53,12 +53,12 @@ class Path:
         return Path(times, np.concatenate([self.gains, other.gains[later]]))
 
 
-def follow(query: np.ndarray, frames: np.ndarray, stretch: float, cancel: Cancel) -> list[Path]:
-    """The passages of fine `frames` that the query's, made at that `stretch`, follow in turn."""
-    rows = max(BLOCK, int(CELLS / len(frames)))
+def follow(query: np.ndarray, planes: np.ndarray, stretch: float, cancel: Cancel) -> list[Path]:
+    """The passages of a piece that fine frames, made at that `stretch`, follow in turn."""
+    rows = max(BLOCK, int(CELLS / (harmony.WIDTH * len(planes))))
 
     def trace(first: int) -> np.ndarray:
-        steps = harmony.best_path(query[first : first + rows], frames, FINE.costs, JUMP * UNIT)
+        steps = harmony.best_path(query[first : first + rows], planes, FINE.costs, JUMP * UNIT)
         steps[:, 0] += first
         return steps
 
@@ -92,14 +92,15 @@ def shared_passages(a: Notes, b: Notes, cancel: Cancel = None) -> tuple[int, lis
     What a scores when played backwards is the level of chance: it has the same key and chords.
     """
     frames = notes_to_frames(b, FINE)
-    shift, stretch = _key_and_tempo(a, frames, cancel)
+    planes = harmony.frames_to_planes(frames)
+    shift, stretch = _key_and_tempo(a, planes, cancel)
     for _ in range(2):  # the first time shows the true tempo
         query = np.roll(notes_to_frames(a, FINE, stretch), shift, axis=1)
-        if not (paths := follow(query, frames, stretch, cancel)):
+        if not (paths := follow(query, planes, stretch, cancel)):
             return shift, []
         stretch = float(np.clip(tempo_of([max(paths, key=lambda path: path.score)]), 0.25, 4))
-    whole = np.array([[0, len(frames), 0]])
-    chance = harmony.best_scores(query[::-1].copy(), frames, whole, FINE.costs)[0] / UNIT
+    whole = np.array([[0, len(planes), 0]])
+    chance = harmony.best_scores(query[::-1].copy(), planes, whole, FINE.costs)[0] / UNIT
     paths = [path.trimmed() for path in join(paths, frames)]
     sure = [p for p in paths if p.score > ABOVE_CHANCE * chance or p.gains.mean() > PLAIN]
     if not sure:
@@ -109,14 +110,14 @@ def shared_passages(a: Notes, b: Notes, cancel: Cancel = None) -> tuple[int, lis
     return shift, join([p for p in paths if p in sure or p.gains.mean() > 0.85 * usual], frames)
 
 
-def _key_and_tempo(a: Notes, frames: np.ndarray, cancel: Cancel) -> tuple[int, float]:
-    spans = np.array([[0, len(frames), shift] for shift in range(12)])
+def _key_and_tempo(a: Notes, planes: np.ndarray, cancel: Cancel) -> tuple[int, float]:
+    spans = np.array([[0, len(planes), shift] for shift in range(12)])
     totals = np.zeros((len(STRETCHES), 12))
     for k, stretch in enumerate(STRETCHES):
         query = notes_to_frames(a, FINE, stretch)
         blocks = np.array_split(query, 1 + int(len(query) / (BLOCK * stretch)))
         scores = run_all(
-            lambda q: harmony.best_scores(q, frames, spans, FINE.costs), blocks, cancel
+            lambda q: harmony.best_scores(q, planes, spans, FINE.costs), blocks, cancel
         )
         # Squares, so that one block that matches outvotes the chance scores of many.
         totals[k] = np.square(scores).sum(axis=0) / stretch

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from pcsearch.harmony.frames import FINE, notes_to_frames, spans_to_frames
+from pcsearch.harmony.frames import FINE, notes_to_frames, spans_to_planes
 from pcsearch.harmony.scan import MOST_SECONDS
 from pcsearch.kernels import chroma, harmony
 from pcsearch.notes import Notes
@@ -14,11 +14,11 @@ SLACK = 0.5  # seconds by which a note may miss the place that the frames give i
 
 
 def trace_notes(corpus: Corpus, span: np.ndarray, stretch: float, notes: Notes) -> np.ndarray:
-    """path[i]: the piece's note for note i, or -1, along one of a scan's `Matches`."""
+    """path[i]: the piece's note for note i, or -1, along a match that a scan has `Found`."""
     start, (row, first, _, shift) = float(notes.onset.min()), span
     query = notes_to_frames(notes[notes.onset < start + MOST_SECONDS], FINE, stretch, start)
-    frames, _ = spans_to_frames(corpus, span[None, :3], FINE)
-    steps = harmony.best_path(np.roll(query, shift, axis=1), frames, FINE.costs, harmony.NEVER)
+    planes, _ = spans_to_planes(corpus, span[None, :3], FINE)
+    steps = harmony.best_path(np.roll(query, shift, axis=1), planes, FINE.costs, harmony.NEVER)
     # Half a frame on is its middle. The path is drawn out by a frame at each end.
     steps = np.vstack([steps[:1, :2] - 1, steps[:, :2], steps[-1:, :2] + 1]) + 0.5
     ours, theirs = start + steps[:, 0] / (FINE.rate * stretch), (first + steps[:, 1]) / FINE.rate

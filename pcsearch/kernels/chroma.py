@@ -91,8 +91,9 @@ def notes_to_frames(
 
 
 @kernel
-def spans_to_frames(pieces: Any, spans: np.ndarray, scale: Any, frames: np.ndarray) -> None:
-    """Fill `frames` with those of each (row, first frame, stop) in turn, from stored columns."""
+def spans_to_frames(pieces: Any, spans: np.ndarray, scale: Any) -> np.ndarray:
+    """The frames of each (row, first frame, stop) in turn, from the stored columns."""
+    frames = np.empty(((spans[:, 2] - spans[:, 1]).sum(), 12), np.int8)
     rate, margin, done = scale[0], scale[2] + 1, 0
     for s in range(len(spans)):
         row, first, count = spans[s, 0], spans[s, 1] - margin, spans[s, 2] - spans[s, 1]
@@ -111,6 +112,7 @@ def spans_to_frames(pieces: Any, spans: np.ndarray, scale: Any, frames: np.ndarr
             _sound(energy, note_pitch(graph[n]), sure, time, length)
         _finish(energy, scale, frames[done : done + count])
         done += count
+    return frames
 
 
 @kernel
@@ -122,17 +124,6 @@ def last_ends(pieces: Any) -> np.ndarray:
         duration = array_at(pieces[3][row], length, np.uint16)[-1]
         ends[row] = onset / 1000 + min(duration / 1000, LONGEST) + RELEASE
     return ends
-
-
-@kernel
-def sum_frames(frames: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """The sum of the frames between each two bounds."""
-    sums = np.zeros((len(bounds) - 1, 12), np.int32)
-    for k in range(len(sums)):
-        for t in range(bounds[k], bounds[k + 1]):
-            for c in range(12):
-                sums[k, c] += frames[t, c]
-    return sums
 
 
 @kernel

@@ -31,13 +31,10 @@ NEVER = 2**16  # a price for a jump that no score reaches
 _BIAS = 2 * UNIT  # keeps a likeness positive, as the lanes are unsigned
 
 
-@inline
-def _lay_out(frames: np.ndarray, planes: np.ndarray, width: int) -> None:
+def frames_to_planes(frames: np.ndarray) -> np.ndarray:
     """planes[vector, pitch class, lane], with silence after the last frame."""
-    for t in range(width):
-        at = t // WIDTH * 12 * WIDTH + t % WIDTH
-        for c in range(12):
-            planes[at + c * WIDTH] = frames[t, c] if t < len(frames) else 0
+    padded = np.pad(frames, ((0, -len(frames) % WIDTH), (0, 0)))
+    return np.ascontiguousarray(padded.reshape(-1, WIDTH, 12).transpose(0, 2, 1))
 
 
 @inline
@@ -71,50 +68,51 @@ def _row(frame: Any, planes: Any, width: int, costs: Any, table: Any, rows: Any,
 
 
 @inline
-def _padded(count: int) -> int:
-    return (count + WIDTH - 1) // WIDTH * WIDTH
+def _widen(narrow: np.ndarray, wide: np.ndarray) -> None:
+    for k in range(len(narrow)):
+        wide[k] = narrow[k]
 
 
 @kernel
-def best_scores(query: np.ndarray, frames: np.ndarray, spans: np.ndarray, costs: Any) -> np.ndarray:
-    """The best local alignment of the query with each (first frame, stop, shift) of `frames`."""
+def best_scores(query: np.ndarray, planes: np.ndarray, spans: np.ndarray, costs: Any) -> np.ndarray:
+    """The best local alignment of the query with each (first vector, stop, shift) of `planes`."""
     longest = WIDTH
     for s in range(len(spans)):
-        longest = max(longest, _padded(spans[s, 1] - spans[s, 0]))
-    planes, table = aligned_zeros(12 * longest, np.uint16), aligned_zeros(3 * longest, np.uint16)
+        longest = max(longest, WIDTH * (spans[s, 1] - spans[s, 0]))
+    wide, table = aligned_zeros(12 * longest, np.uint16), aligned_zeros(3 * longest, np.uint16)
     twice = np.concatenate((query, query), axis=1).astype(np.uint16)
     scores = np.zeros(len(spans), np.int64)
     for s in range(len(spans)):
         first, stop, turn = spans[s, 0], spans[s, 1], 12 - spans[s, 2]
-        width = _padded(stop - first)
+        width = WIDTH * (stop - first)
         if s == 0 or first != spans[s - 1, 0] or stop != spans[s - 1, 1]:
-            _lay_out(frames[first:stop], planes, width)
+            _widen(planes[first:stop].ravel(), wide)
         top, rows = fill(load(table, 0, 32), 0), (0, width, 2 * width)
         for t in range(0, 3 * width, WIDTH):
             store(table, t, top)
         for i in range(len(query)):
-            top = maximum(top, _row(twice[i, turn:], planes, width, costs, table, rows, (0, 0)))
+            top = maximum(top, _row(twice[i, turn:], wide, width, costs, table, rows, (0, 0)))
             rows = (rows[2], rows[0], rows[1])
         scores[s] = greatest(top)
     return scores
 
 
 @kernel
-def best_path(query: np.ndarray, frames: np.ndarray, costs: Any, jump: int) -> np.ndarray:
-    """The passages of `frames` that the query follows, one after another, each for the price of a
+def best_path(query: np.ndarray, planes: np.ndarray, costs: Any, jump: int) -> np.ndarray:
+    """The passages of a piece that the query follows, one after another, each for the price of a
     `jump`. With `NEVER`, the best local alignment alone.
 
     Returns rows of (query's frame, piece's frame, gain less charge, 1 where a passage starts).
     Scores are kept relative to the best total so far less a jump, so 0 is where a passage starts.
     """
-    m, width = len(query), _padded(len(frames))
-    planes, table = aligned_zeros(12 * width, np.uint16), aligned_zeros((m + 2) * width, np.uint16)
-    _lay_out(frames, planes, width)
+    m, width = len(query), WIDTH * len(planes)
+    wide, table = aligned_zeros(12 * width, np.uint16), aligned_zeros((m + 2) * width, np.uint16)
+    _widen(planes.ravel(), wide)
     tops, falls = np.zeros(m + 2, np.int64), np.zeros(m + 2, np.int64)  # row i + 2 is frame i
     for i in range(2, m + 2):
         rows = (i * width, (i - 1) * width, (i - 2) * width)
         fallen = (falls[i - 1], falls[i - 1] + falls[i - 2])
-        tops[i] = greatest(_row(query[i - 2], planes, width, costs, table, rows, fallen))
+        tops[i] = greatest(_row(query[i - 2], wide, width, costs, table, rows, fallen))
         falls[i] = max(tops[i] - jump, 0)
     cells, path, count = table.reshape(m + 2, width), np.empty((m, 4), np.int64), 0
     if jump == NEVER:

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pcsearch import Index, Notes
-from pcsearch.harmony.frames import COARSE, FINE, notes_to_frames, spans_to_frames
+from pcsearch.harmony.frames import COARSE, FINE, notes_to_frames, spans_to_planes
 from pcsearch.kernels import chroma, harmony
 
 seeds = st.integers(0, 2**32)
@@ -63,7 +63,8 @@ def test_frames_of_notes_and_of_any_stored_span_are_the_plain_ones(tmp_path_fact
         index.add_notes(notes, title="random")
         with index.store.read() as snapshot:
             span = np.array([[0, first, len(frames)]])
-            stored, _ = spans_to_frames(index.store.corpus(snapshot), span, scale)
+            planes, _ = spans_to_planes(index.store.corpus(snapshot), span, scale)
+    stored = planes.transpose(0, 2, 1).reshape(-1, 12)[: len(frames) - first]
     assert np.abs(stored - frames[first:]).max() <= 1
 
 
@@ -71,16 +72,19 @@ def test_frames_of_notes_and_of_any_stored_span_are_the_plain_ones(tmp_path_fact
 def test_best_scores(seed, m, n):
     rng = np.random.default_rng(seed)
     query, frames = np.roll(some_frames(rng, m), -5, axis=1), some_frames(rng, n)
+    planes = harmony.frames_to_planes(frames)
+    n = len(planes)
     spans = np.array([[0, n, 5], [0, n, 0], [n // 2, n, 5], [0, n // 3, 11]])
-    expected = [plain_total(np.roll(query, by, axis=1), frames[a:b]) for a, b, by in spans]
-    assert harmony.best_scores(query, frames, spans, COSTS).tolist() == expected
+    expected = [plain_total(np.roll(query, by, 1), frames[32 * a : 32 * b]) for a, b, by in spans]
+    assert harmony.best_scores(query, planes, spans, COSTS).tolist() == expected
 
 
 @given(seeds, st.integers(1, 60), st.integers(1, 70), st.sampled_from([None, 60, 200]))
 def test_best_path_is_legal_and_worth_the_plain_total(seed, m, n, jump):
     rng = np.random.default_rng(seed)
     query, frames = some_frames(rng, m), some_frames(rng, n)
-    i, j, gains, starts = harmony.best_path(query, frames, COSTS, jump or harmony.NEVER).T
+    planes = harmony.frames_to_planes(frames)
+    i, j, gains, starts = harmony.best_path(query, planes, COSTS, jump or harmony.NEVER).T
     steps = np.column_stack([np.diff(i, prepend=-1), np.diff(j, prepend=-1)])
     assert {*map(tuple, steps[starts == 0])} <= {(1, 1), (1, 2), (2, 1)}
     assert (steps[:, 0] > 0).all()
