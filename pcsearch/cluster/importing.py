@@ -14,7 +14,7 @@ from pcsearch.cluster.connection import Cluster, Scheduler, WorkersKilledError
 from pcsearch.errors import ClusterError, ReadError
 from pcsearch.ingest.pipeline.running import Remote
 from pcsearch.ingest.pipeline.tasks import Outcome, ReadTask
-from pcsearch.ingest.pipeline.workers import Beat, Pool
+from pcsearch.ingest.pipeline.workers import Beat, PassingError, Pool
 
 R = TypeVar("R")
 
@@ -92,7 +92,7 @@ class ClusterPool(Pool):
                 self._turns.wait_for(lambda: not self._running)
                 return self._wait(work)
             except WorkersKilledError:
-                raise ReadError("Every Dask worker that tried this file died.") from None
+                raise PassingError("Every Dask worker that tried this file died.") from None
             finally:
                 self._suspects -= 1
                 self._turns.notify_all()

@@ -13,9 +13,8 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from pcsearch.errors import CancelledError, ReadError
-from pcsearch.ingest.pipeline.reading import PassingError
 from pcsearch.ingest.pipeline.tasks import Outcome, ReadTask, read_file
-from pcsearch.ingest.pipeline.workers import Pool, no_beat
+from pcsearch.ingest.pipeline.workers import PassingError, Pool, no_beat
 
 R = TypeVar("R")
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import threading
 import weakref
@@ -14,7 +15,14 @@ import lmdb
 
 from pcsearch import errors
 from pcsearch.store import folder, structure
-from pcsearch.store.failures import damaged, process_limit, read_only, translated
+from pcsearch.store.failures import (
+    damaged,
+    overwritten,
+    process_limit,
+    read_only,
+    replaced,
+    translated,
+)
 from pcsearch.store.folder import DATA, LOCK
 from pcsearch.store.pages import Pages
 from pcsearch.store.write_lock import WriteLock
@@ -26,6 +34,7 @@ MAP_GB = 256
 #: By the identity of the data file. An entry outlasts its `Environment` until LMDB has closed.
 _open: dict[tuple[int, int], tuple[weakref.ref[Environment], lmdb.Environment]] = {}
 _lock = threading.Lock()
+_openings = itertools.count(1)
 
 
 class Environment:
@@ -44,7 +53,9 @@ class Environment:
             folder.create_lock(path)
         self._file = os.open(path / DATA, os.O_RDONLY)
         weakref.finalize(self, os.close, self._file).atexit = False
-        self._size = os.fstat(self._file).st_size
+        status = os.fstat(self._file)
+        self._size, self.identity = status.st_size, (status.st_dev, status.st_ino)
+        self.opening, self._data_path = next(_openings), str(path / DATA)
         self.lmdb = lmdb.open(
             str(path),
             map_size=_map_size(self._size),
@@ -61,6 +72,14 @@ class Environment:
         except BaseException:
             self.lmdb.close()
             raise
+
+    def is_displaced(self) -> bool:
+        """Whether the store's path no longer leads to the file that is open."""
+        try:
+            status = os.stat(self._data_path)
+        except OSError:
+            return True
+        return (status.st_dev, status.st_ino) != self.identity
 
     def verify(self, *, for_writing: bool) -> None:
         """Walk the file's pages. The transaction keeps all later commits' pages from reuse."""
@@ -88,6 +107,8 @@ class Environment:
         if not self.writable:
             raise read_only(self.path)
         with self.write_lock.take():
+            if self.is_displaced():
+                raise replaced(self.path)
             if not self._fit_for_writing:
                 self.verify(for_writing=True)
                 self._fit_for_writing = True
@@ -97,20 +118,39 @@ class Environment:
                 if os.getpid() != self.process:
                     raise errors.StoreError("A forked process cannot finish its parent's change.")
                 transaction.commit()
+            if self.is_displaced():
+                raise replaced(self.path)
 
     @contextlib.contextmanager
     def _transaction(self, *, write: bool) -> Iterator[lmdb.Transaction]:
         known, size = self._size, os.fstat(self._file).st_size
         if size < known:
-            raise damaged(self.path, "it has been cut short")
+            raise damaged(self.path, "it has been cut short, or overwritten with a smaller one")
         self._size = size
         with translated(self.path, system=False):
             transaction = self.lmdb.begin(write=write, buffers=True)
             try:
+                self._require_same_history(transaction, write=write)
                 yield transaction
             finally:
                 if os.getpid() == self.process:
                     transaction.abort()
+
+    def _require_same_history(self, transaction: lmdb.Transaction, *, write: bool) -> None:
+        """The lock file names the newest commit, and LMDB takes its word for which of the data
+        file's first two pages to use. Once a file is copied in, a write would wreck it.
+
+        A reader may find the file further on, as others commit, but not one that began since.
+        """
+        if not self._locked:
+            return
+        newest = self.lmdb.info()["last_txnid"]
+        if (behind := newest - (transaction.id() - write)) < 0 or (behind and write):
+            raise overwritten(self.path)
+        if behind > 1:
+            with self.lmdb.begin() as later:
+                if later.id() < newest - 1:
+                    raise overwritten(self.path)
 
     def _require_undisturbed(self, transaction: lmdb.Transaction) -> None:
         """A writer cannot see an unannounced reader, and reuses its pages after two commits."""

@@ -23,6 +23,20 @@ def damaged(path: Path, cause: str) -> errors.StoreDamagedError:
     )
 
 
+def replaced(path: Path) -> errors.StoreError:
+    return errors.StoreError(
+        f"The store at {path} was replaced during this change, which is not in it. Run it again."
+    )
+
+
+def overwritten(path: Path) -> errors.StoreError:
+    return errors.StoreError(
+        f"The data file of {path} was overwritten while a program had the store open. End every "
+        "program that uses the store, and it will open as the file that was copied in. "
+        "`pcsearch restore BACKUP` is safe while they run."
+    )
+
+
 def read_only(path: Path) -> errors.StoreReadOnlyError:
     return errors.StoreReadOnlyError(f"There is no permission to change {path}.")
 

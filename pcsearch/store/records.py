@@ -22,6 +22,8 @@ PIECE, NOTES, FIND, SEGMENT, SETTING = b"piece/", b"notes/", b"find/", b"segment
 EVIDENCE = b"evidence/"
 #: Where a piece's notes and evidence lie, by the entry of its record that has their checksum.
 CONTENTS = {"notes_checksum": NOTES, "evidence_checksum": EVIDENCE}
+#: In the bin, a piece's keys start with `BINNED`. See `bin.py` and `journal.py`.
+BINNED, CHANGE, UNDO = b"bin-", b"change/", b"undo/"
 
 #: What a piece can be looked up by: its path, and these entries of its source.
 FINDABLE = ("hash", "sound_hash")
@@ -65,6 +67,12 @@ def number_of(key: bytes) -> int:
 def find_keys(piece: Piece) -> list[bytes]:
     values = {"path": piece.path} | {field: piece.source.get(field) for field in FINDABLE}
     return [numbered(find_prefix(f, value), piece.id) for f, value in values.items() if value]
+
+
+def version_of(piece_id: int, record: dict[str, Any]) -> bytes:
+    """Names a piece with just these notes and this evidence: its id, and eight more bytes."""
+    contents = b"".join(record.get(name, b"") for name in CONTENTS)
+    return numbered(b"", piece_id) + xxhash.xxh3_64_digest(contents)
 
 
 def checksum(data: Any) -> int:

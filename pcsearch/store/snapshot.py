@@ -27,9 +27,15 @@ class Snapshot:
     """The store as it was when the transaction began. Only `columns` returns views into it."""
 
     def __init__(
-        self, path: Path, transaction: lmdb.Transaction, derived: dict[int, Any] | None = None
+        self,
+        path: Path,
+        transaction: lmdb.Transaction,
+        derived: dict[int, Any] | None = None,
+        opening: int = 0,
     ) -> None:
         self.path, self.transaction = path, transaction
+        #: Tells the data files apart, if one has taken the place of another.
+        self.opening = opening
         self._derived = {} if derived is None else derived
         self._state: dict[str, Any] | None = None
 
@@ -60,7 +66,7 @@ class Snapshot:
         stored = self.scan(records.PIECE, records.numbered(records.PIECE, first))
         for key in self.keys(records.NOTES, records.numbered(records.NOTES, first)):
             piece_id, value = records.number_of(key), next(stored, (b"", None))[1]
-            record = self._unseal(records.PIECE + key[-8:], value, f"piece {piece_id}")
+            record = self.unseal(records.PIECE + key[-8:], value, f"piece {piece_id}")
             yield records.record_to_piece(piece_id, record)
         if next(stored, None):
             raise damaged(self.path, "the notes of a piece are missing")
@@ -77,7 +83,7 @@ class Snapshot:
 
     def evidence(self, piece_id: int) -> dict[str, np.ndarray]:
         """What was heard beside the notes. Most pieces have none."""
-        return records.record_to_evidence(self._evidence_record(piece_id))
+        return records.record_to_evidence(self.evidence_record(piece_id))
 
     def note_column(self, piece_id: int, name: str) -> np.ndarray | None:
         return records.record_to_column(self._record(records.NOTES, piece_id), name)
@@ -99,6 +105,14 @@ class Snapshot:
                 raise damaged(self.path, "a look-up key is wrong")
             found.append(piece)
         return found
+
+    def first(self, field: str, value: str) -> int | None:
+        """The lowest id that `find` would give."""
+        key = next(self.keys(records.find_prefix(field, value)), None)
+        return None if key is None else records.number_of(key)
+
+    def version(self, piece_id: int) -> bytes:
+        return records.version_of(piece_id, self._record(records.PIECE, piece_id))
 
     def has(self, piece_id: int) -> bool:
         return self.transaction.get(records.numbered(records.PIECE, piece_id)) is not None
@@ -190,7 +204,7 @@ class Snapshot:
 
     def prepare(self, piece_ids: Iterable[int]) -> list[segments.Prepared]:
         """Stored pieces, derived again on all cores. Only this thread uses the transaction."""
-        stored = [(self._record(records.NOTES, n), self._evidence_record(n)) for n in piece_ids]
+        stored = [(self._record(records.NOTES, n), self.evidence_record(n)) for n in piece_ids]
         return run_all(lambda pair: segments.prepare_stored(*pair), stored)
 
     def forget_merged(self) -> None:
@@ -219,7 +233,7 @@ class Snapshot:
             self._derived[segment["number"]] = len(segment["dead"]), columns
         return columns
 
-    def _evidence_record(self, piece_id: int) -> dict[str, Any]:
+    def evidence_record(self, piece_id: int) -> dict[str, Any]:
         if not self._record(records.PIECE, piece_id).get("evidence_checksum"):
             return {}
         key = records.numbered(records.EVIDENCE, int(piece_id))
@@ -231,13 +245,13 @@ class Snapshot:
             value = self.transaction.get(key)
             other = records.NOTES if prefix == records.PIECE else records.PIECE
             if value is not None or self.transaction.get(other + key[-8:]) is not None:
-                return self._unseal(key, value, f"piece {piece_id}")
+                return self.unseal(key, value, f"piece {piece_id}")
         raise PieceNotFoundError(f"There is no piece {piece_id!r}. `pcsearch list` shows the ids.")
 
     def load(self, key: bytes, what: str) -> Any:
-        return self._unseal(key, self.transaction.get(key), what)
+        return self.unseal(key, self.transaction.get(key), what)
 
-    def _unseal(self, key: bytes, value: Any, what: str) -> Any:
+    def unseal(self, key: bytes, value: Any, what: str) -> Any:
         try:
             return records.unseal(key, value)
         except records.ChecksumError:

@@ -13,8 +13,8 @@ from music_files import write_abc, write_midi, write_wave
 import pcsearch
 from pcsearch.cli import main
 from pcsearch.cluster import tasks
-from pcsearch.ingest.pipeline.reading import PassingError
 from pcsearch.ingest.pipeline.tasks import ReadTask
+from pcsearch.ingest.pipeline.workers import PassingError
 
 distributed = pytest.importorskip("distributed")
 

@@ -16,7 +16,7 @@ from pcsearch.ingest.pipeline.tasks import ReadTask
 
 # Frees 16 MB beneath a block that stays, and prints the megabytes that this gave back.
 FREEING = """
-import contextlib, mmap, sys
+import mmap, sys
 from pcsearch.ingest.pipeline import memory
 
 def resident():
@@ -24,13 +24,12 @@ def resident():
         return int(file.read().split()[1]) * mmap.PAGESIZE
 
 bytearray(2**24)
-with memory.lean() if sys.argv[1] == "lean" else contextlib.nullcontext():
-    blocks = [bytearray(2**22) for _ in range(5)]
-    before = resident()
-    del blocks[:4]
-    if sys.argv[1] == "trim":
-        memory.trim()
-    print(round((before - resident()) / 2**20))
+blocks = [bytearray(2**22) for _ in range(5)]
+before = resident()
+del blocks[:4]
+if sys.argv[1] == "trim":
+    memory.trim()
+print(round((before - resident()) / 2**20))
 """
 
 
@@ -48,7 +47,7 @@ def test_the_files_that_wait_take_no_memory():
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="the settings are glibc's")
-@pytest.mark.parametrize(("how", "megabytes"), [("plain", 0), ("lean", 16), ("trim", 16)])
+@pytest.mark.parametrize(("how", "megabytes"), [("plain", 0), ("trim", 16)])
 def test_freed_memory_goes_back(how, megabytes):
     # Dask's tests leave a threshold of their own in the environment.
     environment = {name: value for name, value in os.environ.items() if "MALLOC_" not in name}

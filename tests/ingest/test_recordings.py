@@ -53,9 +53,10 @@ def test_nor_when_tracks_swap_names_or_a_twin_fails(index, music, heard, monkeyp
     assert len(index.add(music).failed) == 2
     for number in range(4):
         write_wave(music / f"{number}.wav", 3 - number)
-    assert index.sync().updated == 4
+    assert index.sync().moved == 4
     assert heard == ["0", "1", "2", "3", "silent too"]
-    assert [index.notes(n) for n in (1, 4)] == [notes_of(4), notes_of(1)]
+    assert [index.notes(n) for n in (1, 4)] == [notes_of(1), notes_of(4)]
+    assert index.piece(1).path == str(music / "3.wav")
 
 
 def test_progress_goes_by_duration(index, music, heard, monkeypatch):

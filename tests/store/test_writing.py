@@ -68,6 +68,7 @@ def test_space_is_reused_after_removal(tmp_path, add):
         with store.write() as writer:
             for number in ids:
                 writer.remove(number)
+            writer.empty_bin()
         sizes.append(size(store))
     assert sizes[-1] < 1.1 * sizes[2] < 3.5 * sizes[0]
 

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 from pcsearch.errors import ReadError
+from pcsearch.ingest.changes.importing import Import, find_pairs
 from pcsearch.ingest.fields import catalogues
-from pcsearch.ingest.files.pairing import pair
-from pcsearch.ingest.files.paths import ancestors_in, canonical, is_audio, suffix_of
+from pcsearch.ingest.fields.layers import relayered
+from pcsearch.ingest.fields.patterns import (
+    compile_pattern,
+    fields_by_pattern,
+    fields_for,
+    path_to_fields,
+)
+from pcsearch.ingest.files.paths import canonical, is_audio, is_in, suffix_of
 from pcsearch.ingest.files.walking import Presence, Walk, walk
-from pcsearch.ingest.pipeline.backlog import Backlog
-from pcsearch.ingest.pipeline.planning import plan
 from pcsearch.ingest.pipeline.reading import notes_hash
-from pcsearch.ingest.pipeline.running import Remote, ingest
+from pcsearch.ingest.pipeline.running import Remote
 from pcsearch.ingest.report import Report, left_out_notice
 from pcsearch.ingest.tracking.sync_state import SyncState
 from pcsearch.ingest.transfer import jsonl
@@ -23,7 +27,7 @@ from pcsearch.notes import Notes
 from pcsearch.notes.display import counted
 from pcsearch.results import Piece
 from pcsearch.runtime.aliases import PathLike, Progress
-from pcsearch.store import Store, Writer, prepare
+from pcsearch.store import Change, Store, Writer, prepare
 
 
 def add(
@@ -32,77 +36,81 @@ def add(
     *,
     catalogue: PathLike | None = None,
     transcriptions: PathLike | None = None,
+    pattern: str | None = None,
     progress: Progress = None,
     remote: Remote = None,
 ) -> Report:
     """See `Index.add`."""
     report, named = Report(), list(dict.fromkeys(map(canonical, paths)))
-    listed = None if catalogue is None else catalogues.load(catalogue)
+    exports = [p for p in named if suffix_of(p) in jsonl.SUFFIXES and not os.path.isdir(p)]
+    named = [path for path in named if path not in exports]
+    listed = {} if catalogue is None else catalogues.load(catalogue, named)
     midi_folder = None if transcriptions is None else canonical(transcriptions)
     if midi_folder and not os.path.isdir(midi_folder):
         raise ReadError(f"{midi_folder} is not a folder. Name the folder of the MIDI files.")
-    exports = [p for p in named if suffix_of(p) in jsonl.SUFFIXES and not os.path.isdir(p)]
-    named = [path for path in named if path not in exports]
+    if pattern:
+        compile_pattern(pattern)
 
-    tasks, presence = _survey(store, named, midi_folder, report)
-    with contextlib.closing(tasks):
-        ingest(store, tasks, presence, report, progress, remote)
-        written = tasks.paths() if listed else set()
+    change = Change(store, "add")
+    with change.read() as snapshot:
+        left_out = SyncState(snapshot).removed.keys() - set(named)
+    found = walk(named, left_out)
+    report.failed += found.failed
+    report.notices += map(left_out_notice, found.left_out)
+    with change.write() as writer:  # first, so that `sync` too can finish an interrupted import
+        state = SyncState(writer)
+        _follow(writer, state, named, found, midi_folder)
+        state.catalogues.update(listed)
+        repatterned = 0 if pattern is None else _set_pattern(writer, state, named, pattern)
+        state.save()
+        folders = state.folders
     for path in exports:
-        jsonl.restore(store, path, report, progress)
-    if listed:
-        catalogues.apply(store, listed, set(named), report, written)
+        jsonl.restore(change, path, report, progress)
+    scopes = folders | dict.fromkeys(named if midi_folder else (), midi_folder)
+    pairs = find_pairs(found.files, scopes, report)
+    if midi_folder and (alone := sum(is_audio(p) and p not in pairs for p in found.files)):
+        report.notices.append(f"{midi_folder} has no MIDI file for {counted(alone, 'recording')}.")
+    if pattern and (unfit := [p for p in found.files if not path_to_fields(p, pattern)]):
+        report.notices.append(
+            f"The pattern does not fit {counted(len(unfit), 'file')}, such as {unfit[0]}"
+        )
+    Import(change, found.files, pairs, Presence(folders), list(listed), report).run(
+        progress, remote
+    )
+    repatterned = min(repatterned, report.unchanged)
+    report.updated, report.unchanged = report.updated + repatterned, report.unchanged - repatterned
+    report.notices += [
+        f"Passed over {counted(count, f'{kind.name} file')}. {kind.advice}"
+        for kind, count in found.unread.most_common()
+    ]
     if named and report == Report():
         report.notices.append("No music was found there. pcsearch reads MIDI, scores and audio.")
     return report
 
 
-def _survey(
-    store: Store, named: list[str], midi_folder: str | None, report: Report
-) -> tuple[Backlog, Presence]:
-    """What there is to read. The list of all files is let go before the reading starts."""
-    with store.read() as snapshot:
-        left_out = SyncState(snapshot).removed.keys() - set(named)
-    found = walk(named, left_out)
-    report.failed += found.failed
-    report.notices += map(left_out_notice, found.left_out)
-    with store.write() as writer:  # first, so that `sync` too can finish an interrupted import
-        folders = _follow(writer, named, found, midi_folder)
-    pairs = find_pairs(
-        found.files, folders | dict.fromkeys(named if midi_folder else (), midi_folder), report
-    )
-    if midi_folder and (alone := sum(is_audio(p) and p not in pairs for p in found.files)):
-        report.notices.append(f"{midi_folder} has no MIDI file for {counted(alone, 'recording')}.")
-    with store.read() as snapshot:
-        return plan(snapshot, found.files, pairs, report, syncing=False), Presence(folders)
-
-
-def find_pairs(
-    files: Mapping[str, bool], scopes: Mapping[str, str | None], report: Report
-) -> dict[str, str]:
-    """Transcriptions for the recordings among `files`, from the folder that their scope names."""
-    pairs: dict[str, str] = {}
-    for folder in dict.fromkeys(filter(None, scopes.values())):
-        ours = {scope for scope, other in scopes.items() if other == folder}
-        recordings = [p for p in files if is_audio(p) and (p in ours or any(ancestors_in(p, ours)))]
-        if recordings:
-            pairs |= pair(recordings, walk([folder]).files, report.notices)
-    return pairs
-
-
 def _follow(
-    writer: Writer, named: list[str], found: Walk, midi_folder: str | None
-) -> dict[str, str | None]:
+    writer: Writer, state: SyncState, named: list[str], found: Walk, midi_folder: str | None
+) -> None:
     """Note the folders, and let what is named come back if it was removed."""
-    followed = SyncState(writer)
     for folder in sorted(found.folders):
-        followed.folders[folder] = midi_folder or followed.folders.get(folder)
+        state.folders[folder] = midi_folder or state.folders.get(folder)
     for path in named:
-        if followed.removed.pop(path, None):
+        if state.removed.pop(path, None):
             for piece in writer.find("path", path):  # the tunes that were left: read it again
                 writer.update(piece.id, source=piece.source | {"stamp": ""})
-    followed.save()
-    return followed.folders
+
+
+def _set_pattern(writer: Writer, state: SyncState, named: list[str], pattern: str) -> int:
+    """For the files to come, and the pieces that are there. Returns how many of those change."""
+    scopes, changed = set(named), 0
+    for path in [path for path in state.patterns if is_in(path, scopes)]:
+        del state.patterns[path]
+    state.patterns.update(dict.fromkeys(named, pattern))
+    for piece in [piece for piece in writer.each_piece() if is_in(piece.path, scopes)]:
+        fields = fields_for(piece.source, fields_by_pattern(piece.path, state.patterns))
+        new = writer.update(piece.id, **relayered(piece, {"pattern": fields}))
+        changed += new.metadata != piece.metadata
+    return changed
 
 
 def add_notes(
@@ -119,5 +127,5 @@ def add_notes(
     digest, prepared = notes_hash(notes), prepare(notes)
     source = {"reader": "memory", "version": 1, "hash": digest, "notes_hash": digest}
     source["noisy"] = notes.confidence is not None
-    with store.write() as writer:
+    with Change(store, "add").write() as writer:
         return writer.add(prepared, "", fields, source)

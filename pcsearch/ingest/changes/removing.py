@@ -10,18 +10,18 @@ from pcsearch.ingest.files.paths import ancestors_in, is_within, spellings
 from pcsearch.ingest.tracking.sync_state import SyncState, trace
 from pcsearch.results import Piece
 from pcsearch.runtime.aliases import PathLike
-from pcsearch.store import Store, Writer
+from pcsearch.store import Change, Store, Writer
 
 
 def remove(store: Store, targets: Iterable[int | PathLike]) -> list[Piece]:
     """See `Index.remove`."""
-    with store.write() as writer:
-        followed = SyncState(writer)
+    with Change(store, "remove").write() as writer:
+        state = SyncState(writer)
         pieces: dict[int, Piece] = {}
         folders: set[str] = set()
         for target in targets:
             if isinstance(target, str | os.PathLike):
-                found = _at(writer, followed, target, folders)
+                found = _at(writer, state, target, folders)
             else:
                 found = [writer.piece(target)]
             pieces |= {piece.id: piece for piece in found}
@@ -29,16 +29,16 @@ def remove(store: Store, targets: Iterable[int | PathLike]) -> list[Piece]:
             writer.remove(piece.id)
             if not piece.path or any(ancestors_in(piece.path, folders)):
                 continue
-            followed.unreadable.pop(piece.path, None)
-            if "tune" in piece.source or followed.folders:  # else `sync` cannot come upon it
-                followed.removed.setdefault(piece.path, []).append(trace(piece))
+            state.unreadable.pop(piece.path, None)
+            if "tune" in piece.source or state.folders:  # else `sync` cannot come upon it
+                state.removed.setdefault(piece.path, []).append(trace(piece))
         for folder in folders:
-            _forget(followed, folder)
-        followed.save()
+            _forget(state, folder)
+        state.save()
     return list(pieces.values())
 
 
-def _at(writer: Writer, followed: SyncState, target: PathLike, folders: set[str]) -> list[Piece]:
+def _at(writer: Writer, state: SyncState, target: PathLike, folders: set[str]) -> list[Piece]:
     """The pieces of a file, or of a folder, which is then put in `folders`."""
     paths = spellings(target)
     for path in paths:
@@ -47,16 +47,16 @@ def _at(writer: Writer, followed: SyncState, target: PathLike, folders: set[str]
     everything = writer.pieces()
     for path in paths:
         found = [piece for piece in everything if is_within(piece.path, path)]
-        if found or path in followed.folders or path in followed.unreadable:
+        if found or path in state.folders or path in state.unreadable:
             folders.add(path)
             return found
     raise PieceNotFoundError(f"No piece comes from {paths[0]}. `pcsearch list` shows the paths.")
 
 
-def _forget(followed: SyncState, folder: str) -> None:
+def _forget(state: SyncState, folder: str) -> None:
     """A link in another followed folder may still lead here, so the folder is marked."""
-    for table in followed.tables():
+    for table in state.tables():
         for path in [path for path in table if is_within(path, folder)]:
             del table[path]
-    if followed.folders:
-        followed.removed[folder] = []
+    if state.folders:
+        state.removed[folder] = []

@@ -5,142 +5,104 @@ from __future__ import annotations
 import contextlib
 import os
 from collections import Counter
-from collections.abc import Mapping
-from pathlib import PurePosixPath, PureWindowsPath
+from collections.abc import Container, Mapping
 from typing import Any
 
-from pcsearch.errors import ReadError
-from pcsearch.ingest.changes.adding import find_pairs
-from pcsearch.ingest.fields.layers import own_metadata, with_catalogue
-from pcsearch.ingest.files.paths import canonical, is_within, spellings
+from pcsearch.ingest.changes.importing import Import, find_pairs
+from pcsearch.ingest.changes.moving import move_folder
+from pcsearch.ingest.files.paths import canonical, spellings
 from pcsearch.ingest.files.walking import Presence, walk
-from pcsearch.ingest.pipeline.planning import plan
-from pcsearch.ingest.pipeline.running import Remote, ingest
+from pcsearch.ingest.pipeline.running import Remote
 from pcsearch.ingest.report import Report
+from pcsearch.ingest.tracking.rearranging import remove_files
 from pcsearch.ingest.tracking.sync_state import SyncState
 from pcsearch.notes.display import counted
 from pcsearch.runtime.aliases import PathLike, Progress
-from pcsearch.store import Store, Writer
+from pcsearch.store import Change, Store, Writer
+from pcsearch.store.store import rehearsal
 
 
 def sync(
     store: Store,
     *,
     moved: Mapping[Any, PathLike] | None = None,
+    refresh: bool = False,
+    dry_run: bool = False,
     progress: Progress = None,
     remote: Remote = None,
 ) -> Report:
     """See `Index.sync`. Removals come last, so that a moved file finds its pieces."""
-    report = Report()
-    with store.write() as writer:
-        for old, new in (moved or {}).items():
-            _move(writer, spellings(old), canonical(new), report)
-        for folder in SyncState(writer).folders:
-            if os.path.isdir(folder) and (real := canonical(folder)) != folder:
-                _move(writer, [folder], real, report)  # it moved, and left a link behind
-    repointed = report.moved
-    with store.read() as snapshot:
-        followed = SyncState(snapshot)
-        folders, unreadable, removed = followed.tables()
-        stored = Counter(piece.path for piece in snapshot.pieces() if piece.path)
+    report = Report(planned=[] if dry_run else None)
+    with rehearsal(store) if dry_run else contextlib.nullcontext(Change(store, "sync")) as change:
+        with change.write() as writer:
+            for old, new in (moved or {}).items():
+                move_folder(writer, spellings(old), canonical(new), report)
+            for folder in SyncState(writer).folders:
+                if os.path.isdir(folder) and (real := canonical(folder)) != folder:
+                    move_folder(writer, [folder], real, report)  # it left a link behind
+        repointed = report.moved
+        with change.read() as snapshot:
+            state = SyncState(snapshot)
+            folders, removed, catalogues = state.folders, state.removed, list(state.catalogues)
+            stored = dict.fromkeys(piece.path for piece in snapshot.each_piece() if piece.path)
+            awaited = [*state.unreadable, *state.promised]
 
-    found = walk(sorted(filter(os.path.isdir, folders)), removed)
-    report.failed += found.failed
-    presence = Presence(folders.keys() | found.folders)
-    missing = []
-    for path in [*stored, *unreadable]:
-        if path not in found.files:
-            if os.path.isfile(path) and not presence.is_gone(path):
-                found.files[path] = True
-            elif os.path.isfile(path) and canonical(path) not in stored:
-                found.files.setdefault(canonical(path), True)
-            if path not in found.files:
-                missing.append(path)
-    pairs = find_pairs(found.files, folders, report)
-    with store.read() as snapshot:
-        tasks = plan(snapshot, found.files, pairs, report, syncing=True)
-    with contextlib.closing(tasks):
-        ingest(store, tasks, presence, report, progress, remote)
-    report.unchanged = max(0, report.unchanged - repointed)
-
-    with store.write() as writer:
-        followed = SyncState(writer)
-        for folder in sorted(found.folders - folders.keys()):
-            followed.folders.setdefault(folder, None)
+        found = walk(sorted(filter(os.path.isdir, folders)), removed)
+        report.failed += found.failed
+        presence = Presence(folders.keys() | found.folders)
+        missing = _look_for([*stored, *awaited], stored, found.files, presence)
         seen = {presence.home(path) for path in stored if path in found.files} if missing else set()
-        _drop(writer, followed, missing, presence, seen, report)
-        followed.save()
+        pairs = find_pairs(found.files, folders, report)
+        work = Import(
+            change, found.files, pairs, presence, catalogues, report, syncing=True, refresh=refresh
+        )
+        work.run(progress, remote)
+        report.unchanged = max(0, report.unchanged - repointed)
+
+        with change.write() as writer:
+            state = SyncState(writer)
+            for folder in sorted(found.folders - folders.keys()):
+                state.folders.setdefault(folder, None)
+            _drop(writer, state, missing, presence, seen, report)
+            state.save()
     return report
+
+
+def _look_for(
+    paths: list[str], stored: Container[str], files: dict[str, bool], presence: Presence
+) -> list[str]:
+    """Put among `files` those that no walk came upon, but that are there. Returns the others."""
+    for path in paths:
+        if path not in files and os.path.isfile(path):
+            if not presence.is_gone(path):
+                files[path] = True
+            elif canonical(path) not in stored:
+                files.setdefault(canonical(path), True)
+    return [path for path in dict.fromkeys(paths) if path not in files]
 
 
 def _drop(
     writer: Writer,
-    followed: SyncState,
+    state: SyncState,
     missing: list[str],
     presence: Presence,
     seen: set[str],
     report: Report,
 ) -> None:
     """Remove the pieces of deleted files. `seen` has the folders that still hold a known file."""
-    kept = Counter[str]()
-    for path in dict.fromkeys(missing):
-        home, pieces = presence.home(path), writer.find("path", path)
+    kept, gone = Counter[str](), []
+    for path in missing:
+        home = presence.home(path)
         another_drive = home not in seen and os.path.ismount(home)
         if presence.is_gone(path) and not another_drive:
-            followed.unreadable.pop(path, None)
-            for piece in pieces:
-                writer.remove(piece.id)
-            report.removed += len(pieces)
-        elif pieces:
+            state.unreadable.pop(path, None)
+            state.promised.pop(path, None)
+            gone.append(path)
+        elif pieces := writer.find("path", path):
             kept[home] += len(pieces)
+    remove_files(writer, gone, presence, report)
     report.notices += [
         f"Kept {counted(count, 'piece')} that cannot be reached in {home}. If the folder has "
         "moved, use `pcsearch sync --moved OLD NEW`. If it is gone for good, remove it."
         for home, count in kept.items()
     ]
-
-
-def _move(writer: Writer, olds: list[str], new: str, report: Report) -> None:
-    """Point all that lay at or below the old path at the new."""
-    if not os.path.exists(new):
-        raise ReadError(f"{new} does not exist. Name the old place first, and then the new.")
-    followed, pieces = SyncState(writer), writer.pieces()
-    known = [piece.path for piece in pieces] + [path for t in followed.tables() for path in t]
-    known += filter(None, followed.folders.values())
-    old = next((old for old in olds if any(is_within(path, old) for path in known)), None)
-    if old is None:
-        if any(is_within(path, new) for path in known):  # this move was made before
-            report.notices.append(f"The store has nothing in {olds[0]}, so nothing was moved.")
-            return
-        raise ReadError(f"The store has nothing in {olds[0]}. `pcsearch info` lists its folders.")
-
-    def repoint(path: str) -> str:
-        if not is_within(path, old) or (is_within(new, old) and is_within(path, new)):
-            return path
-        below = PurePosixPath if old.startswith("/") else PureWindowsPath  # as the store has it
-        return os.path.join(new, *below(path).relative_to(old).parts)
-
-    going = [piece for piece in pieces if piece.path and repoint(piece.path) != piece.path]
-    if going and not any(os.path.exists(repoint(piece.path)) for piece in going):
-        raise ReadError(
-            f"None of the files of {old} is in {new}. {going[0].path}, for one, "
-            f"should be {repoint(going[0].path)}."
-        )
-    there = {(p.path, p.source.get("tune")): p for p in pieces if repoint(p.path) == p.path}
-    for piece in pieces:
-        if (midi := piece.source.get("transcription")) and repoint(midi) != midi:
-            writer.update(piece.id, source=piece.source | {"transcription": repoint(midi)})
-    for piece in going:
-        path, source = repoint(piece.path), writer.piece(piece.id).source
-        listed = source.get("catalogue", {})
-        if twin := there.pop((path, source.get("tune")), None):  # the new place was added too
-            listed = listed | writer.remove(twin.id).source.get("catalogue", {})
-        writer.update(piece.id, path=path, **with_catalogue(own_metadata(piece), source, listed))
-    report.moved += len(going)
-    for table in followed.tables():
-        table.update({repoint(path): table.pop(path) for path in list(table)})
-    for folder, midi_folder in followed.folders.items():
-        followed.folders[folder] = midi_folder and repoint(midi_folder)
-    if os.path.isdir(new) and any(is_within(old, folder) for folder in followed.folders):
-        followed.folders.setdefault(new, None)
-    followed.save()

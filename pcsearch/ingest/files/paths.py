@@ -73,13 +73,38 @@ def stamp_of(path: str) -> str | None:
         status = os.stat(path)
     except (OSError, ValueError):
         return None
-    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+    return f"{status.st_size}:{status.st_mtime_ns}:{_last_change(path, status)}"
+
+
+def _last_change(path: str, status: os.stat_result) -> int | str:
+    """On Windows `st_ctime` is the time of creation, which a file even takes over from one whose
+    name it is given. So there the file's number is used, with the `ChangeTime` that NTFS keeps."""
+    if sys.platform == "win32":
+        import _winapi
+        import ctypes
+
+        times = (ctypes.c_int64 * 5)()  # FILE_BASIC_INFO: made, read, written, changed; attributes
+        with contextlib.suppress(OSError):
+            # FILE_READ_ATTRIBUTES, shared with all, of a file that exists
+            handle = _winapi.CreateFile(
+                path, 0x80, 7, _winapi.NULL, _winapi.OPEN_EXISTING, 0, _winapi.NULL
+            )
+            query = ctypes.windll.kernel32.GetFileInformationByHandleEx
+            query(ctypes.c_void_p(handle), 0, times, ctypes.sizeof(times))
+            _winapi.CloseHandle(handle)
+        return f"{status.st_ino}-{times[3]}"
+    return status.st_ctime_ns
 
 
 def is_within(path: str, folder: str) -> bool:
     """Whether the path is that folder, or lies below it."""
     separator = "/" if folder.startswith("/") else "\\"  # a store may come from another system
     return path == folder or path.startswith(folder.removesuffix(separator) + separator)
+
+
+def is_in(path: str, scopes: Container[str]) -> bool:
+    """Whether the path is one of these files and folders, or lies below one."""
+    return path in scopes or any(ancestors_in(path, scopes))
 
 
 def ancestors_in(path: str, folders: Container[str]) -> Iterator[str]:

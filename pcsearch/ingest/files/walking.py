@@ -5,11 +5,13 @@ from __future__ import annotations
 import functools
 import os
 import stat
+from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
 from pcsearch.ingest.files.paths import ancestors_in, canonical, suffix_of
-from pcsearch.readers import SUFFIXES
+from pcsearch.readers import SUFFIXES, UNREAD
+from pcsearch.readers.unread import UnreadKind
 
 _BINS = {"$RECYCLE.BIN", "#recycle", "lost+found"}
 _SYSTEM_NAMES = _BINS | {
@@ -33,6 +35,7 @@ class Walk:
     folders: set[str] = field(default_factory=set)
     failed: list[tuple[str, str]] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
+    unread: Counter[UnreadKind] = field(default_factory=Counter)
 
 
 def walk(paths: Iterable[str], left_out: Container[str] = ()) -> Walk:
@@ -73,6 +76,8 @@ def _descend(top: str, found: Walk, seen: set[str], left_out: Container[str]) ->
                     below.append(path)
                 elif suffix_of(entry.name) in SUFFIXES:
                     found.files.setdefault(path, False)
+                elif kind := UNREAD.get(suffix_of(entry.name)):
+                    found.unread[kind] += 1
         except OSError as error:
             found.failed.append((folder, f"The folder cannot be opened: {error.strerror}."))
         waiting += reversed(below)
@@ -126,7 +131,9 @@ class Presence:
         try:
             os.lstat(path)
         except (FileNotFoundError, NotADirectoryError):
-            return self.is_reachable(self.home(path))
+            folder, name = os.path.split(path)
+            in_icloud = os.path.lexists(os.path.join(folder, f".{name}.icloud"))
+            return not in_icloud and self.is_reachable(self.home(path))
         except (OSError, ValueError):
             return False
         real = canonical(path)  # a link took its place, or only the case of its name changed

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import pickle
 import tempfile
 from collections.abc import Iterator
@@ -19,6 +20,10 @@ class Backlog:
         self.recordings: list[ReadTask] = []
         self.named: set[str] = set()
         self.note_files = 0
+        #: Files that the user removed, and that may since have become others.
+        self.suspects: list[str] = []
+        #: The seconds of each sound that only older listeners have heard.
+        self.stale: dict[str, float] = {}
         self._spool = tempfile.SpooledTemporaryFile(_HELD_BYTES)  # noqa: SIM115
 
     def close(self) -> None:
@@ -41,5 +46,5 @@ class Backlog:
         self._spool.seek(0)
         return (pickle.load(self._spool) for _ in range(self.note_files))
 
-    def paths(self) -> set[str]:
-        return {task.path for tasks in (self.of_notes(), self.recordings) for task in tasks}
+    def paths(self) -> Iterator[str]:
+        return (task.path for task in itertools.chain(self.of_notes(), self.recordings))

@@ -7,12 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from pcsearch import readers
+from pcsearch.ingest.files.paths import stamp_of
 from pcsearch.ingest.pipeline.backlog import Backlog
 from pcsearch.ingest.pipeline.tasks import ReadTask
 from pcsearch.ingest.report import Report
+from pcsearch.ingest.tracking import versions
 from pcsearch.ingest.tracking.sync_state import SyncState
 from pcsearch.notes.display import counted
-from pcsearch.store import Snapshot
+from pcsearch.store import Bin, Snapshot
 
 
 def plan(
@@ -22,27 +24,43 @@ def plan(
     report: Report,
     *,
     syncing: bool,
+    refresh: bool = False,
 ) -> Backlog:
     """`files` says which the user named. `pairs` gives recordings their transcriptions."""
-    followed, tasks = SyncState(snapshot), Backlog()
+    state, tasks = SyncState(snapshot), Backlog()
     transcriptions, removed, unreadable = set(pairs.values()), 0, 0
     for path, named in files.items():
         old = snapshot.find("path", path)
         if not old:
             if path in transcriptions:
                 continue
-            if path in followed.removed or (not named and followed.in_removed_folder(path)):
+            if path in state.removed or (not named and state.in_removed_folder(path)):
                 removed += 1
+                if _is_suspect(snapshot, path, state.removed.get(path)):
+                    tasks.suspects.append(path)
                 continue
         source = old[0].source if old else {}
-        known_hash = source.get("hash") if source.get("stamp") else None
-        task = ReadTask(
-            path, known_hash, pairs.get(path) or _earlier_pair(source), named and not syncing
-        )
-        stamp = task.stamp()
-        if old and stamp and all(_fits(piece.source.get("stamp"), stamp, task) for piece in old):
+        midi = _transcription(pairs.get(path), source, state)
+        outdated = bool(old) and versions.needs_reading(source, paired=bool(midi))
+        stale = not midi and versions.needs_listening(source)
+        if stale:
+            tasks.stale[source.get("sound_hash", path)] = source.get("seconds", old[0].seconds)
+        known_hash = source.get("hash") if source.get("stamp") and not outdated else None
+        task = ReadTask(path, known_hash, midi, named and not syncing, refresh)
+        stamp, due = task.stamp(), outdated or (stale and refresh)
+        if (
+            old
+            and stamp
+            and not due
+            and all(_fits(p.source.get("stamp"), stamp, task) for p in old)
+        ):
             report.unchanged += len(old)
-        elif syncing and stamp and followed.unreadable.get(path) == stamp:
+        elif (
+            syncing
+            and stamp
+            and path in state.unreadable
+            and state.unreadable[path] == versions.refusal(path, stamp)
+        ):
             unreadable += 1
         elif named or old or readers.is_music(Path(path)):
             tasks.append(task)
@@ -63,7 +81,22 @@ def _fits(known: str | None, stamp: str, task: ReadTask) -> bool:
     return known == stamp or (not task.transcription and (known or "").split(" ")[0] == stamp)
 
 
-def _earlier_pair(source: dict[str, Any]) -> str | None:
+def _transcription(midi: str | None, source: dict[str, Any], state: SyncState) -> str | None:
     """A paired recording has two stamps. A copy of it has the notes, but is not itself paired."""
-    midi = source.get("transcription")
-    return midi if midi and " " in (source.get("stamp") or "") and os.path.isfile(midi) else None
+    own = source.get("transcription")
+    if midi and midi != own and midi in state.misnamed and state.misnamed[midi] == stamp_of(midi):
+        midi = None
+    return midi or (
+        own if own and " " in (source.get("stamp") or "") and os.path.isfile(own) else None
+    )
+
+
+def _is_suspect(snapshot: Snapshot, path: str, traces: list[dict[str, Any]] | None) -> bool:
+    """Whether a removed file has changed, or is a book with other tunes in the bin."""
+    if not traces:
+        return False
+    if (known := traces[-1].get("stamp")) and known.split(" ")[0] != stamp_of(path):
+        return True
+    out = {trace["notes_hash"] for trace in traces}
+    sources = (binned.piece.source for binned in Bin(snapshot).find("path", path))
+    return any("tune" in source and source.get("notes_hash") not in out for source in sources)

@@ -11,7 +11,8 @@ import xxhash
 
 from pcsearch import readers
 from pcsearch.errors import ReadError
-from pcsearch.ingest.pipeline.workers import Beat
+from pcsearch.ingest.pipeline.workers import Beat, PassingError
+from pcsearch.ingest.tracking import versions
 from pcsearch.notes import Notes
 from pcsearch.readers import Reading
 from pcsearch.readers.files import check_file
@@ -19,12 +20,8 @@ from pcsearch.readers.files import check_file
 _BLOCK = 2**24
 
 
-class PassingError(ReadError):
-    """The file's contents are not at fault, so `sync` tries it again."""
-
-
 @dataclass(frozen=True)
-class Contents:
+class Inspected:
     """`source` has the file's hashes. A recording has `tags`, and its notes come later."""
 
     source: dict[str, Any]
@@ -39,14 +36,14 @@ def notes_hash(notes: Notes) -> str:
     return digest.hexdigest()
 
 
-def read_file(beat: Beat, path: str, known_hash: str | None) -> Contents:
+def read_file(beat: Beat, path: str, known_hash: str | None) -> Inspected:
     """A file of notes. It has no readings if its hash is the known one."""
     _check_access(path)
     # Reading comes first where it can, so that a file past a limit is refused at once.
-    if known_hash and check_file(Path(path)) < _BLOCK and _hash(beat, path) == known_hash:
-        return Contents({"hash": known_hash})
+    if known_hash and check_file(Path(path)) < _BLOCK and file_hash(beat, path) == known_hash:
+        return Inspected({"hash": known_hash})
     readings = readers.read(Path(path))
-    return Contents({"hash": _hash(beat, path)}, readings)
+    return Inspected({"hash": file_hash(beat, path)}, readings)
 
 
 def measure(_beat: Beat, path: str) -> float:
@@ -55,13 +52,14 @@ def measure(_beat: Beat, path: str) -> float:
     return audio.duration(Path(path))
 
 
-def inspect_recording(beat: Beat, path: str) -> Contents:
+def inspect_recording(beat: Beat, path: str) -> Inspected:
     from pcsearch.readers import audio
 
     _check_access(path)
     tags = audio.read_tags(Path(path))
-    return Contents(
-        {"hash": _hash(beat, path), "sound_hash": audio.sound_hash(Path(path))}, [], tags
+    source = {"hash": file_hash(beat, path), "sound_hash": audio.sound_hash(Path(path))}
+    return Inspected(
+        source | {"tags_version": versions.today(listeners=False)[versions.TAGS]}, [], tags
     )
 
 
@@ -75,6 +73,7 @@ def transcribe(beat: Beat, path: str, threads: int) -> Reading:
 
 
 def read_transcription(_beat: Beat, path: str) -> Reading:
+    _check_access(path)
     try:
         first, *others = readers.read(Path(path))
         if others:
@@ -93,7 +92,7 @@ def _check_access(path: str) -> None:
         raise _unreadable(error) from None
 
 
-def _hash(beat: Beat, path: str) -> str:
+def file_hash(beat: Beat, path: str) -> str:
     digest = xxhash.xxh3_128()
     try:
         with open(path, "rb") as file:

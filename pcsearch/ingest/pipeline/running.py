@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import dataclasses
 import functools
 import itertools
@@ -10,10 +9,11 @@ from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 from pcsearch.errors import ReadError
-from pcsearch.ingest.files.walking import Presence
-from pcsearch.ingest.pipeline import memory, reading
+from pcsearch.ingest.files.paths import stamp_of
+from pcsearch.ingest.pipeline import reading
 from pcsearch.ingest.pipeline.backlog import Backlog
 from pcsearch.ingest.pipeline.committing import Committer
+from pcsearch.ingest.pipeline.fingerprints import Fingerprints
 from pcsearch.ingest.pipeline.tasks import (
     Outcome,
     ReadTask,
@@ -24,12 +24,10 @@ from pcsearch.ingest.pipeline.tasks import (
 )
 from pcsearch.ingest.pipeline.transcription_cache import TranscriptionCache
 from pcsearch.ingest.pipeline.workers import Pool, guarded, no_beat
-from pcsearch.ingest.report import Report
 from pcsearch.readers import Reading
 from pcsearch.runtime.aliases import Progress
 from pcsearch.runtime.batching import batches
 from pcsearch.runtime.threads import thread_count
-from pcsearch.store import Store
 
 #: So few files of notes, of so few bytes in all, are read without starting a process. Their
 #: readers are plain Python, unlike those of recordings.
@@ -53,33 +51,20 @@ class Batching(Protocol):
     def read_files(self, tasks: list[ReadTask]) -> list[Outcome]: ...
 
 
-def ingest(
-    store: Store,
-    tasks: Backlog,
-    presence: Presence,
-    report: Report,
-    progress: Progress,
-    remote: Remote,
+def read_and_commit(
+    tasks: Backlog, pool: Pool, committer: Committer, prints: Fingerprints, progress: Progress
 ) -> None:
-    """Read the files and commit them. What was read before an interruption is kept."""
-    if not tasks:
-        return
-    lean = memory.lean() if tasks.note_files > FEW_FILES else contextlib.nullcontext()
-    with lean, contextlib.closing(TranscriptionCache(store)) as cache:
-        committer = Committer(store, report, cache, presence)
-        committer.named = tasks.named
-        try:
-            with remote() if remote else Pool(thread_count()) as pool:
-                _Run(pool, committer, cache, progress).run(tasks)
-        finally:
-            committer.commit()
+    """What was read before an interruption is kept."""
+    try:
+        _Run(pool, committer, prints, progress).run(tasks)
+    finally:
+        committer.commit()
 
 
 class _Run:
-    def __init__(
-        self, pool: Pool, committer: Committer, cache: TranscriptionCache, progress: Progress
-    ):
-        self.pool, self.committer, self.cache, self.progress = pool, committer, cache, progress
+    def __init__(self, pool: Pool, committer: Committer, prints: Fingerprints, progress: Progress):
+        self.pool, self.committer, self.progress = pool, committer, progress
+        self.cache, self.inspected = TranscriptionCache(committer.change), prints.recordings
         self.seconds: dict[str, float] = {}
         self.under_way: dict[str, float] = {}  # each recording's fraction done
         self.done = self.total = 0.0
@@ -122,7 +107,7 @@ class _Run:
             backlog.note_files <= FEW_FILES
             and sum(map(ReadTask.size, backlog.of_notes())) <= FEW_BYTES
         )
-        with Pool(min(thread_count(), NOTE_WORKERS), environment=memory.LEAN_ENVIRONMENT) as pool:
+        with Pool(min(thread_count(), NOTE_WORKERS)) as pool:
             read = functools.partial(read_file, guarded if few else pool.call)
             work, tasks = functools.partial(attempt, read), backlog.of_notes()
             for _, outcome in map(work, tasks) if few else pool.run(work, tasks, idle=self.idle):
@@ -155,11 +140,13 @@ class _Run:
 
     def read_recording(self, task: ReadTask, stamp: str | None) -> Outcome | None:
         """None if another file with the same sound is being transcribed."""
-        contents = self.pool.call(reading.inspect_recording, no_beat, task.path)
+        then, contents = self.inspected.pop(task.path, (None, None))
+        if contents is None or then != stamp_of(task.path):
+            contents = self.pool.call(reading.inspect_recording, no_beat, task.path)
         sound = contents.source["sound_hash"]
         if task.transcription:
             found = self.pool.call(reading.read_transcription, no_beat, task.transcription)
-        elif known := self.cache.find(sound):
+        elif known := self.cache.find(task.path, contents.source, fresh=task.refresh):
             found = known
         elif sound in self.cache.failures:
             raise self.cache.failures[sound]

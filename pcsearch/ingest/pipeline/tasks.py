@@ -11,8 +11,8 @@ from typing import Any
 from pcsearch.errors import ReadError
 from pcsearch.ingest.files.paths import stamp_of
 from pcsearch.ingest.pipeline import reading
-from pcsearch.ingest.pipeline.reading import PassingError, notes_hash
-from pcsearch.ingest.pipeline.workers import no_beat
+from pcsearch.ingest.pipeline.reading import notes_hash
+from pcsearch.ingest.pipeline.workers import PassingError, no_beat
 from pcsearch.readers import Reading
 from pcsearch.store import Prepared, prepare
 
@@ -25,6 +25,7 @@ class ReadTask:
     hash: str | None = None
     transcription: str | None = None
     named: bool = False
+    refresh: bool = False  # notes that older listeners heard will not do
 
     def stamp(self) -> str | None:
         stamp = stamp_of(self.path)

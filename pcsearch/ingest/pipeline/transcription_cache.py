@@ -2,37 +2,44 @@
 
 from __future__ import annotations
 
-import pickle
-import tempfile
 import threading
-from pathlib import Path
+from typing import Any
 
 from pcsearch.errors import ReadError
 from pcsearch.ingest.pipeline.heard import find_heard
+from pcsearch.ingest.tracking.lineage import OF_THE_PIECE
+from pcsearch.ingest.tracking.versions import needs_listening
 from pcsearch.readers import Reading
-from pcsearch.results import Piece
-from pcsearch.store import Snapshot, Store
-
-_OF_THE_FILE = ("catalogue", "overridden")
+from pcsearch.store import Bin, Change, records
 
 
 class TranscriptionCache:
-    """Sees to it that one import transcribes no sound twice, nor any that the store has."""
+    """Sees to it that one import transcribes no sound twice, nor any in the store or its bin."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, change: Change) -> None:
         self.failures: dict[str, ReadError] = {}
-        self._store, self._lock = store, threading.Lock()
+        self._change, self._lock = change, threading.Lock()
         self._claimed: set[str] = set()
-        self._displaced: dict[str, Path] = {}
-        self._folder: tempfile.TemporaryDirectory[str] | None = None
 
-    def find(self, sound: str) -> Reading | None:
-        with self._store.read() as snapshot:
-            for piece in snapshot.find("sound_hash", sound):
-                return _reading(snapshot, piece)
-        if sound in self._displaced:
-            return pickle.loads(self._displaced[sound].read_bytes())
-        return find_heard(self._store, sound)
+    def find(self, path: str, hashes: dict[str, Any], *, fresh: bool) -> Reading | None:
+        """The file's own notes, or else those of its sound. `fresh` ones are today's listeners'."""
+        with self._change.read() as snapshot:
+            for field in ("sound_hash", "hash"):
+                for piece in sorted(
+                    snapshot.find(field, hashes[field]), key=lambda p: p.path != path
+                ):
+                    if not (fresh and needs_listening(piece.source)):
+                        source, evidence = _heard(piece.source), snapshot.evidence(piece.id)
+                        return Reading(snapshot.notes(piece.id), {}, source, evidence=evidence)
+            for binned in Bin(snapshot).find("sound_hash", hashes["sound_hash"]):
+                if not (fresh and needs_listening(binned.piece.source)):
+                    notes, packed = Bin(snapshot).contents(binned)
+                    source, evidence = (
+                        _heard(binned.piece.source),
+                        records.record_to_evidence(packed),
+                    )
+                    return Reading(records.record_to_notes(notes), {}, source, evidence=evidence)
+        return find_heard(self._change.store, hashes["sound_hash"])
 
     def claim(self, sound: str) -> bool:
         """True for the first caller, who is to transcribe it. The others wait for `release`."""
@@ -45,19 +52,6 @@ class TranscriptionCache:
         """Call when all that was claimed is committed."""
         self._claimed.clear()
 
-    def displace(self, snapshot: Snapshot, piece: Piece) -> None:
-        """Keep notes that are being replaced: when tracks are renumbered, another file has them."""
-        if sound := piece.source.get("sound_hash"):
-            self._folder = self._folder or tempfile.TemporaryDirectory(prefix="pcsearch-")
-            file = Path(self._folder.name, str(piece.id))
-            file.write_bytes(pickle.dumps(_reading(snapshot, piece)))
-            self._displaced[sound] = file
 
-    def close(self) -> None:
-        if self._folder:
-            self._folder.cleanup()
-
-
-def _reading(snapshot: Snapshot, piece: Piece) -> Reading:
-    source = {key: value for key, value in piece.source.items() if key not in _OF_THE_FILE}
-    return Reading(snapshot.notes(piece.id), {}, source, evidence=snapshot.evidence(piece.id))
+def _heard(source: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in source.items() if key not in OF_THE_PIECE}

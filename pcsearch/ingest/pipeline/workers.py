@@ -29,18 +29,24 @@ _TICK = 0.2  # seconds
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
+class PassingError(ReadError):
+    """The file's contents may not be at fault, so `sync` tries it again."""
+
+
 def no_beat(_done: float) -> None:
     pass
 
 
 def guarded(function: Callable[..., R], beat: Beat, *arguments: Any) -> R:
-    """Whatever goes wrong with one file is that file's `ReadError`."""
+    """Whatever goes wrong costs one file. Only a reader's own refusal says that it is bad."""
     try:
         return function(beat, *arguments)
     except ReadError:
         raise
+    except PcsearchError as error:
+        raise PassingError(str(error)) from error
     except Exception as error:
-        raise ReadError(f"The reader failed on this file: {error!r:.200}.") from error
+        raise PassingError(f"The reader failed on this file: {error!r:.200}.") from error
 
 
 def serve() -> None:
@@ -74,13 +80,13 @@ def serve() -> None:
 
 
 class _Worker:
-    def __init__(self, environment: dict[str, str]) -> None:
+    def __init__(self) -> None:
         self.process = subprocess.Popen(
             [sys.executable, "-c", _START, *map(str, sys.path)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"} | environment,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
             # Ctrl-C is the parent's to handle. One of these is for POSIX, and one for Windows.
             start_new_session=True,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
@@ -115,14 +121,7 @@ class Pool:
     must come back in order runs `slack` more items ahead, to ride out a slow one.
     """
 
-    def __init__(
-        self,
-        size: int,
-        patience: int = 1,
-        slack: int = 32,
-        environment: dict[str, str] | None = None,
-    ) -> None:
-        self._environment = environment or {}
+    def __init__(self, size: int, patience: int = 1, slack: int = 32) -> None:
         self._seconds = patience * limits.READER_SECONDS
         self._size, self._slack, self._closed = size, slack, False
         self._threads = ThreadPoolExecutor(size, thread_name_prefix="pcsearch-reader")
@@ -147,7 +146,7 @@ class Pool:
         with self._lock:
             self._check_open()
             if thread not in self._workers:
-                self._workers[thread] = _Worker(self._environment)
+                self._workers[thread] = _Worker()
             worker = self._workers[thread]
         try:
             kind, value = worker.ask((function, *arguments), beat)
@@ -157,10 +156,10 @@ class Pool:
             if not worker.ready:
                 raise PcsearchError(f"No reader could be started with {sys.executable}.") from None
             if (worker.silence or 0) > self._seconds:
-                raise ReadError(
+                raise PassingError(
                     f"The reader made no progress in {self._seconds} seconds."
                 ) from None
-            raise ReadError("The reader crashed on this file. It may be damaged.") from None
+            raise PassingError("The reader crashed on this file, or was killed.") from None
         if kind == "error":
             raise value
         return value

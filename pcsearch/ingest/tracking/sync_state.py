@@ -2,52 +2,66 @@
 
 from __future__ import annotations
 
-import functools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pcsearch.ingest.fields.layers import own_metadata
 from pcsearch.ingest.files.paths import ancestors_in
 from pcsearch.results import Piece
 from pcsearch.store import Snapshot, Writer
 
-_NAMES = ("folders", "unreadable", "removed")
+#: Each setting that is a map by path, and whether it is a mere note of what is left to do.
+_BY_PATH = {
+    "folders": False,
+    "removed": False,
+    "patterns": False,
+    "promised": False,
+    "unreadable": True,
+    "misnamed": True,
+}
+_MINOR = _BY_PATH | {"catalogues": True}
 
 
 class SyncState:
-    """Three settings, each a dict by path, and each loaded when first used.
+    """The store's settings, each loaded when first used.
 
-    A file that was added alone is in none of them: its pieces say where it is.
+    A file that was added alone is not among the `folders`: its pieces say where it is.
     """
+
+    #: The folders that `sync` follows, each with its folder of transcriptions, if any.
+    folders: dict[str, str | None]
+    #: Files, with a `trace` of each piece that the user removed; and folders, with none.
+    removed: dict[str, list[dict[str, Any]]]
+    #: Folders and files, with the pattern that takes fields from their names.
+    patterns: dict[str, str]
+    #: Files that are yet to be read, with what a catalogue says of them.
+    promised: dict[str, dict[str, Any]]
+    #: Files that were refused, each with its `versions.refusal`. Those with None are tried again.
+    unreadable: dict[str, str | None]
+    #: Transcriptions, with their stamps, whose recordings no longer have their names.
+    misnamed: dict[str, str]
+    #: Catalogues whose `add` has not yet matched their rows with files.
+    catalogues: dict[str, dict[str, Any]]
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
 
-    @functools.cached_property
-    def folders(self) -> dict[str, str | None]:
-        """The folders that `sync` follows, each with its folder of transcriptions, if any."""
-        return self._snapshot.setting("folders", {})
+    if not TYPE_CHECKING:
 
-    @functools.cached_property
-    def unreadable(self) -> dict[str, str | None]:
-        """Files that failed, with their stamps. Those with None are worth trying again."""
-        return self._snapshot.setting("unreadable", {})
+        def __getattr__(self, name: str) -> dict[str, Any]:
+            if name not in _MINOR:
+                raise AttributeError(name)
+            return vars(self).setdefault(name, self._snapshot.setting(name, {}))
 
-    @functools.cached_property
-    def removed(self) -> dict[str, list[dict[str, Any]]]:
-        """Files, with a `trace` of each piece that the user removed; and folders, with none."""
-        return self._snapshot.setting("removed", {})
-
-    @functools.cached_property
-    def removed_by_hash(self) -> dict[str, set[str]]:
+    def removed_by_contents(self) -> dict[str, set[str]]:
         """The paths in `removed`, by the hash of their sound, or else of their file."""
         paths: dict[str, set[str]] = {}
         for path, traces in self.removed.items():
-            for known in traces[:1]:
+            for known in traces[-1:]:
                 paths.setdefault(known["sound_hash"] or known["hash"], set()).add(path)
         return paths
 
     def tables(self) -> list[dict[str, Any]]:
-        return [getattr(self, name) for name in _NAMES]
+        return [getattr(self, name) for name in _BY_PATH]
 
     def in_removed_folder(self, path: str) -> bool:
         """A followed folder inside a removed one was added later, so the nearest counts."""
@@ -61,12 +75,12 @@ class SyncState:
     def save(self) -> None:
         """Writes only what has changed."""
         assert isinstance(self._snapshot, Writer)
-        for name in _NAMES:
+        for name, minor in _MINOR.items():
             if name in vars(self) and vars(self)[name] != self._snapshot.setting(name, {}):
-                self._snapshot.set_setting(name, vars(self)[name])
+                self._snapshot.set_setting(name, vars(self)[name], minor=minor)
 
 
 def trace(piece: Piece) -> dict[str, Any]:
     """Enough to know a piece again when its file is edited or moved."""
-    kept = {key: piece.source.get(key) for key in ("hash", "sound_hash", "notes_hash")}
+    kept = {key: piece.source.get(key) for key in ("hash", "sound_hash", "notes_hash", "stamp")}
     return kept | {"title": own_metadata(piece).get("title")}

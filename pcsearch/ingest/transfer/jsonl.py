@@ -13,20 +13,23 @@ import numpy as np
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
+from pcsearch.ingest.fields.layers import LAYERS
 from pcsearch.ingest.report import Report
 from pcsearch.notes import Notes
 from pcsearch.notes.display import counted
 from pcsearch.readers.files import check_file
 from pcsearch.results import Piece
 from pcsearch.runtime.aliases import Progress
-from pcsearch.store import Prepared, Store, prepare, records
+from pcsearch.store import Change, Prepared, prepare, records
 from pcsearch.store.segments import CELLS, cells_of
 
 Evidence = dict[str, np.ndarray]
 
 SUFFIXES = (".jsonl", ".ndjson")
-_SOURCE_TYPES: dict[str, type] = {"catalogue": dict, "overridden": dict} | dict.fromkeys(
-    ("hash", "sound_hash", "notes_hash", "stamp", "transcription"), str
+_SOURCE_TYPES: dict[str, Any] = (
+    dict.fromkeys((*LAYERS, "overridden", "inherited", "listeners"), dict)
+    | dict.fromkeys(("hash", "sound_hash", "notes_hash", "stamp", "transcription", "reader"), str)
+    | dict.fromkeys(("version", "tags_version"), int)
 )
 _GREATEST_ID = 2**31
 _BLOCK = 2**20
@@ -94,7 +97,7 @@ def check_plain(metadata: dict[str, Any]) -> dict[str, Any]:
     raise ReadError("Metadata must have text as its names, and text, numbers or lists as values.")
 
 
-def restore(store: Store, path: str, report: Report, progress: Progress) -> None:
+def restore(change: Change, path: str, report: Report, progress: Progress) -> None:
     """Add an export's pieces, under their own ids where the store has not yet used those."""
     batch: list[tuple[Piece, Prepared]] = []
     claimed: set[int] = set()
@@ -102,13 +105,13 @@ def restore(store: Store, path: str, report: Report, progress: Progress) -> None
     try:
         for piece, notes, evidence in _read(path, report, progress):
             if cells + cells_of(len(notes)) > CELLS:
-                differing += _commit(store, batch, claimed, report)
+                differing += _commit(change, batch, claimed, report)
                 batch, cells = [], 0
             batch.append((piece, prepare(notes, evidence)))
             cells += cells_of(len(notes))
     except ReadError as error:
         report.failed.append((path, str(error)))
-    if differing := differing + _commit(store, batch, claimed, report):
+    if differing := differing + _commit(change, batch, claimed, report):
         report.notices.append(
             f"The store has another version of {counted(differing, 'piece')} of {path}, and keeps "
             "its own. Remove a piece first to replace it."
@@ -151,12 +154,12 @@ def _read_line(file: BinaryIO, number: int) -> bytes:
 
 
 def _commit(
-    store: Store, batch: list[tuple[Piece, Prepared]], claimed: set[int], report: Report
+    change: Change, batch: list[tuple[Piece, Prepared]], claimed: set[int], report: Report
 ) -> int:
     """Each piece of the store stands for one line at most. Returns how many differ from theirs."""
     differing = 0
     files: dict[str, dict[Any, Piece]] = {}
-    with store.write() as writer:
+    with change.write() as writer:
         for piece, prepared in batch:
             if piece.path:
                 if piece.path not in files:

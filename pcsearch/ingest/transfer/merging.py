@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pcsearch.errors import StoreError
-from pcsearch.ingest.fields.layers import own_metadata, with_catalogue
+from pcsearch.ingest.fields.layers import joined, layers_of, relayered
 from pcsearch.ingest.files.paths import ancestors_in
 from pcsearch.ingest.report import Report
 from pcsearch.ingest.tracking.sync_state import SyncState
@@ -14,7 +14,7 @@ from pcsearch.notes.display import counted
 from pcsearch.results import Piece
 from pcsearch.runtime.aliases import Progress
 from pcsearch.runtime.batching import batches
-from pcsearch.store import Snapshot, Store, Writer
+from pcsearch.store import Change, Snapshot, Store, Writer
 from pcsearch.store.segments import CELLS, cells_of
 
 
@@ -22,6 +22,7 @@ def merge(store: Store, others: Sequence[Store], progress: Progress = None) -> R
     """See `Index.merge`."""
     if any(other.path.samefile(store.path) for other in others):
         raise StoreError(f"{store.path} cannot be merged into itself. Name only the other stores.")
+    change = Change(store, "merge")
     report, done, total = Report(), 0, 0
     for other in others:
         with other.read() as source:
@@ -30,7 +31,7 @@ def merge(store: Store, others: Sequence[Store], progress: Progress = None) -> R
         with other.read() as source:
             copier = _Copier(source, report)
             for files in _batches(source):
-                with store.write() as writer:
+                with change.write() as writer:
                     copier.copy(writer, files)
                 done += sum(piece.note_count for pieces in files for piece in pieces)
                 if progress:
@@ -39,7 +40,7 @@ def merge(store: Store, others: Sequence[Store], progress: Progress = None) -> R
             report.notices.append(
                 f"Left out {counted(copier.left_out, 'piece')} of {other.path} that you removed."
             )
-    with store.write() as writer:  # last, so that no store's removal hides another's piece
+    with change.write() as writer:  # last, so that no store's removal hides another's piece
         ours = SyncState(writer)
         for other in others:
             with other.read() as source:
@@ -114,13 +115,12 @@ class _Copier:
         return new
 
     def _add_fields(self, writer: Writer, ours: Piece, theirs: Piece) -> None:
-        """Their catalogue's fields, where ours gives none."""
-        listed = ours.source.get("catalogue", {})
-        both = theirs.source.get("catalogue", {}) | listed
-        if both == listed:
+        """The fields that they were given, where ours have none."""
+        layers = joined(layers_of(theirs), layers_of(ours))
+        if layers == layers_of(ours):
             self._report.unchanged += 1
         else:
-            writer.update(ours.id, **with_catalogue(own_metadata(ours), ours.source, both))
+            writer.update(ours.id, **relayered(ours, layers))
             self._report.updated += 1
 
 
@@ -133,6 +133,7 @@ def _follow(writer: Writer, ours: SyncState, theirs: SyncState) -> None:
     for folder, midi_folder in theirs.folders.items():
         if folder in ours.folders or folder not in ours.removed:
             ours.folders[folder] = ours.folders.get(folder) or midi_folder
+    ours.patterns.update(theirs.patterns | ours.patterns)
     for path, stamp in theirs.unreadable.items():
         if not writer.find("path", path):
             ours.unreadable.setdefault(path, stamp)

@@ -12,6 +12,7 @@ import numpy as np
 from pcsearch.errors import StoreDamagedError
 from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.store import heard, records, segments, word_index
+from pcsearch.store.bin import ENTRY, FIND, VERSION_BYTES, Bin
 from pcsearch.store.pages import PageError
 from pcsearch.store.snapshot import Snapshot, segment_key, with_id
 from pcsearch.store.store import Store
@@ -19,6 +20,14 @@ from pcsearch.store.store import Store
 #: A graph's edges come from float arithmetic, whose last bit may differ between CPUs. The bits
 #: above them (pitch, start of chord, confidence) are exact.
 _EDGE_BITS = 48
+_PRECIOUS = (
+    records.PIECE,
+    records.NOTES,
+    records.SETTING,
+    records.BINNED,
+    records.CHANGE,
+    records.UNDO,
+)
 
 
 @dataclass
@@ -60,6 +69,7 @@ def check(path: PathLike, *, progress: Progress = None, derive: bool = True) -> 
 def examine(snapshot: Snapshot, *, progress: Progress = None, derive: bool) -> Findings:
     findings = Findings()
     counted, ids = _check_pieces(snapshot, findings)
+    _check_bin(snapshot, findings)
     for key, value in snapshot.scan(records.SETTING):
         if not records.is_sound(key, value):
             findings.report(f"The setting {key!r} does not match its checksum.", "salvage")
@@ -71,7 +81,7 @@ def examine(snapshot: Snapshot, *, progress: Progress = None, derive: bool) -> F
     for name in state["settings"]:
         if snapshot.transaction.get(records.SETTING + name.encode()) is None:
             findings.report(f"The setting {name!r} is missing.", "salvage")
-    if findings.damaged:
+    if findings.remedy == "salvage":
         return findings
     if any(state[n] != counted[n] for n in ("pieces", "notes", "milliseconds")):
         findings.report("The counts of pieces and notes are wrong.", "reindex")
@@ -101,9 +111,10 @@ def stray_keys(snapshot: Snapshot, state: dict[str, Any], start: bytes = b"") ->
         elif key.startswith(records.EVIDENCE):
             if not snapshot.has(records.number_of(key)):
                 yield key
-        elif key not in known and not key.startswith(
-            (records.PIECE, records.NOTES, records.SETTING)
-        ):
+        elif key.startswith(FIND):
+            if snapshot.transaction.get(ENTRY + key[-VERSION_BYTES:]) is None:
+                yield key
+        elif key not in known and not key.startswith(_PRECIOUS):
             yield key
 
 
@@ -114,6 +125,21 @@ def segment_is_sound(snapshot: Snapshot, segment: dict[str, Any]) -> bool:
     except StoreDamagedError:
         return False
     return True
+
+
+def _check_bin(snapshot: Snapshot, findings: Findings) -> None:
+    get, unfindable = snapshot.transaction.get, 0
+    try:
+        for prefix in (records.CHANGE, records.UNDO):
+            for key in snapshot.keys(prefix):
+                snapshot.load(key, "")
+        for binned in Bin(snapshot):
+            Bin(snapshot).contents(binned)
+            unfindable += any(get(key) is None for key in binned.find_keys())
+    except StoreDamagedError:
+        findings.report("The bin, or the record of a change, fails its checksum.", "salvage")
+    if unfindable:
+        findings.report(f"{unfindable} of the pieces in the bin lack a look-up key.", "reindex")
 
 
 def _is_whole(snapshot: Snapshot, piece_id: int) -> bool:

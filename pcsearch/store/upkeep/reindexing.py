@@ -16,6 +16,7 @@ from pcsearch.errors import StoreDamagedError
 from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.runtime.batching import batches
 from pcsearch.store import records, segments
+from pcsearch.store.bin import Bin
 from pcsearch.store.store import Store
 from pcsearch.store.upkeep.checking import segment_is_sound, stray_keys
 from pcsearch.store.writer import Writer
@@ -59,6 +60,11 @@ def _repair(writer: Writer) -> tuple[int, int]:
         rows.append((piece.id, piece.note_count))
         for key in records.find_keys(piece):
             writer.transaction.put(key, b"", overwrite=False)
+    with contextlib.suppress(StoreDamagedError):
+        for binned in Bin(writer):
+            state["next_id"] = max(state["next_id"], binned.piece.id + 1)
+            for key in binned.find_keys():
+                writer.transaction.put(key, b"", overwrite=False)
     ids, sizes = np.array(rows, np.int64).reshape(-1, 2).T
     settings, numbered = ([key[len(prefix) :] for key in writer.keys(prefix)] for prefix in keys)
     state["settings"] = state["settings"] or [name.decode(errors="replace") for name in settings]

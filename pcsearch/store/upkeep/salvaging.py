@@ -17,6 +17,7 @@ from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.runtime.batching import batches
 from pcsearch.runtime.threads import run_all
 from pcsearch.store import folder, records, segments
+from pcsearch.store.bin import ENTRY, Bin, Binned
 from pcsearch.store.failures import translated
 from pcsearch.store.pages import PageError
 from pcsearch.store.snapshot import IDS, segment_key
@@ -24,6 +25,7 @@ from pcsearch.store.store import Store
 from pcsearch.store.upkeep.copying import new_store
 from pcsearch.store.upkeep.page_scan import PageScan
 from pcsearch.store.write_lock import WriteLock
+from pcsearch.store.writer import Writer
 
 
 @dataclass
@@ -97,9 +99,25 @@ def _fill(store: Store, scan: PageScan, source: Path, progress: Progress) -> Sal
                 writer.set_setting(name, values[-1])
             else:
                 outcome.lost_settings.append(name)
-        used = [piece.id + 1 for piece, _ in found] + scan.records(records.NEXT_ID)
+        _fill_bin(writer, scan)
+        used = [binned.piece.id + 1 for binned in Bin(writer)]
+        used += [piece.id + 1 for piece, _ in found] + scan.records(records.NEXT_ID)
         writer.set_state(next_id=max([state["next_id"], *used]))
     return outcome
+
+
+def _fill_bin(writer: Writer, scan: PageScan) -> None:
+    """What is whole of the bin is saved. The record of changes is not, as it may have gaps."""
+    for key in scan.keys(ENTRY):
+        for record in scan.records(key)[-1:]:
+            binned = Binned.of(key[len(ENTRY) :], record)
+            values = [
+                next((value for value in scan.values(at) if records.is_sound(seal, value)), b"")
+                for at, seal in binned.content_keys()
+            ]
+            live = writer.has(binned.piece.id) and writer.version(binned.piece.id) == binned.version
+            if all(values) and not live:
+                Bin(writer).copy(binned, values)
 
 
 def _contents(scan: PageScan, piece_id: int, record: dict[str, Any]) -> list[Any]:
