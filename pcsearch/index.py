@@ -20,7 +20,7 @@ from pcsearch.results import Piece, Results
 from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.runtime.threads import Cancel
 from pcsearch.search.searcher import Searcher
-from pcsearch.store import Store
+from pcsearch.store import Binned, Store, upkeep
 from pcsearch.store.environment import DATA
 from pcsearch.works.alignment import Alignment, align
 from pcsearch.works.duplicates import Group, duplicates
@@ -157,13 +157,15 @@ class Index:
         *paths: PathLike,
         catalogue: PathLike | None = None,
         transcriptions: PathLike | None = None,
+        pattern: str | None = None,
         progress: Progress = None,
         scheduler: Scheduler = None,
     ) -> Report:
         """Add files, folders and JSON Lines exports. A file that fails does not stop the others.
 
         `catalogue` is a CSV file of metadata. `transcriptions` is a folder of MIDI files, which
-        stand in for transcribing the recordings of the same names. `progress(done, total, path)`
+        stand in for transcribing the recordings of the same names. A `pattern`, such as
+        `{composer}/{title}`, takes fields from the paths. `progress(done, total, path)`
         is called on the caller's thread. If it raises, what has been read is kept. With the
         address of a Dask `scheduler`, or a Dask client, its workers read the files.
         """
@@ -173,6 +175,7 @@ class Index:
                 paths,
                 catalogue=catalogue,
                 transcriptions=transcriptions,
+                pattern=pattern,
                 progress=progress,
                 remote=remote,
             )
@@ -187,15 +190,26 @@ class Index:
         self,
         *,
         moved: Mapping[Any, PathLike] | None = None,
+        refresh: bool = False,
+        dry_run: bool = False,
         progress: Progress = None,
         scheduler: Scheduler = None,
     ) -> Report:
         """Follow what was added: new, changed, moved and deleted files.
 
         `moved` maps old folders to new. Pieces whose drive cannot be reached are kept.
+        `refresh` listens again to the recordings that older listeners heard. A `dry_run` changes
+        nothing, and lists what would happen in the report's `planned`.
         """
         with reading_on(scheduler) as remote:
-            return ingest.sync(self.store, moved=moved, progress=progress, remote=remote)
+            return ingest.sync(
+                self.store,
+                moved=moved,
+                refresh=refresh,
+                dry_run=dry_run,
+                progress=progress,
+                remote=remote,
+            )
 
     def merge(self, *stores: PathLike, progress: Progress = None) -> Report:
         """Copy in the pieces and followed folders of other stores, which are left as they are.
@@ -209,6 +223,26 @@ class Index:
     def remove(self, *ids_or_paths: int | PathLike) -> list[Piece]:
         """Remove pieces by id, file or folder: all of them, or none if one is not found.
 
-        They do not come back on `sync`. The files themselves are left alone.
+        They go to the bin, and do not come back on `sync`. The files themselves are left alone.
         """
         return ingest.remove(self.store, ids_or_paths)
+
+    def edit(self, piece_id: int, fields: Mapping[str, Any]) -> Piece:
+        """Set fields of a piece, or with None remove them. No file or catalogue overrides this."""
+        return ingest.edit(self.store, {piece_id: fields})[0]
+
+    def undo(self) -> Report:
+        """Reverse the last change to the pieces or their fields. Each call goes further back."""
+        return ingest.undo(self.store)
+
+    def bin(self) -> list[Binned]:
+        """The pieces that were removed or replaced, oldest first."""
+        return ingest.binned(self.store)
+
+    def empty_bin(self) -> int:
+        """Delete for good what the bin holds, and return its count. Nothing can then be undone."""
+        return ingest.empty_bin(self.store)
+
+    def restore(self, backup: PathLike, progress: Progress = None) -> upkeep.Restored:
+        """Make the store hold what a backup holds. Other programs may have it open."""
+        return upkeep.restore(self.path, backup, progress=progress)

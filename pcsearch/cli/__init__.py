@@ -20,6 +20,9 @@ COMMANDS = {
     "add": ("add:add", "Add files and folders to the store."),
     "sync": ("add:sync", "Bring the store up to date with its folders."),
     "remove": ("pieces:remove", "Take pieces out of the store."),
+    "edit": ("pieces:edit", "Correct or remove a piece's fields."),
+    "undo": ("undo:undo", "Reverse the last change."),
+    "bin": ("undo:show_bin", "List or empty what has left the store."),
     "merge": ("merge:merge", "Copy the pieces of other stores into the store."),
     "list": ("pieces:list_pieces", "List the pieces."),
     "info": ("pieces:info", "Describe the store, or one piece."),
@@ -33,6 +36,7 @@ COMMANDS = {
     "evaluate": ("evaluate:evaluate", "Measure the ranking on a labelled task."),
     "check": ("upkeep:check", "Verify the store."),
     "backup": ("upkeep:backup", "Copy the store, even while it is in use."),
+    "restore": ("upkeep:restore", "Go back to a backup, even while the store is in use."),
     "reindex": ("upkeep:reindex", "Rebuild the index from the stored notes."),
 }
 

@@ -34,6 +34,12 @@ def add(
         Path | None,
         typer.Option(metavar="DIR", help="MIDI files to use in place of transcribing recordings."),
     ] = None,
+    pattern: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TEXT", help='Take fields from the paths, as in "{composer}/{title}".'
+        ),
+    ] = None,
     store: StoreOption = None,
     scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
@@ -50,6 +56,7 @@ def add(
                 *paths,
                 catalogue=metadata,
                 transcriptions=transcriptions,
+                pattern=pattern,
                 progress=progress,
                 scheduler=scheduler,
             )
@@ -61,6 +68,12 @@ def sync(
         tuple[Path, Path] | None,
         typer.Option(metavar="OLD NEW", help="A folder that was at OLD is now at NEW."),
     ] = None,
+    refresh: Annotated[
+        bool, typer.Option("--refresh", help="Listen again to what older listeners transcribed.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="List what would happen, and change nothing.")
+    ] = False,
     store: StoreOption = None,
     scheduler: SchedulerOption = None,
     as_json: JsonOption = False,
@@ -69,7 +82,11 @@ def sync(
     with open_index(store) as index:
         with progress_bar("Syncing") as progress:
             report = index.sync(
-                moved=dict([moved]) if moved else None, progress=progress, scheduler=scheduler
+                moved=dict([moved]) if moved else None,
+                refresh=refresh,
+                dry_run=dry_run,
+                progress=progress,
+                scheduler=scheduler,
             )
         finish(index, report, as_json)
 

@@ -1,4 +1,4 @@
-"""`pcsearch list`, `info` and `remove`."""
+"""`pcsearch list`, `info`, `edit` and `remove`."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from pcsearch.cli.common import (
     print_json,
     say,
     stores_name,
+    warn,
 )
 from pcsearch.notes.display import counted, seconds_to_clock
 from pcsearch.results import Piece
@@ -46,6 +47,33 @@ def info(
             data = {"store": server or stores_name(stores), **index.info()}
         else:
             data = piece_to_json(index.piece(piece_id))
+    _print_description(data, as_json)
+
+
+def edit(
+    piece_id: Annotated[int, typer.Argument(metavar="ID", help="A piece's id.")],
+    changes: Annotated[
+        list[str],
+        typer.Argument(metavar="FIELD=VALUE...", help="With no value, the field is removed."),
+    ],
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Correct or remove a piece's fields. Its file is not touched, and `sync` keeps the edits."""
+    fields = {}
+    for change in changes:
+        name, equals, value = change.partition("=")
+        if not equals:
+            raise typer.BadParameter(f'Write {change!r} as FIELD=VALUE, such as title="Air in G".')
+        fields[name] = value
+    with open_index(store) as index:
+        piece = index.edit(piece_id, fields)
+    _print_description(
+        piece_to_json(piece) if as_json else {"id": piece.id, "": piece.metadata}, as_json
+    )
+
+
+def _print_description(data: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(data)
         return
@@ -71,6 +99,7 @@ def remove(
     else:
         print_pieces(removed)
         say(f"Removed {counted(len(removed), 'piece')}.")
+        warn("`pcsearch undo` reverses this.")
 
 
 def piece_to_json(piece: Piece) -> dict[str, Any]:

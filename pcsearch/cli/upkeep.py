@@ -1,4 +1,4 @@
-"""`check`, `reindex` and `backup`."""
+"""`check`, `reindex`, `backup` and `restore`."""
 
 from __future__ import annotations
 
@@ -65,6 +65,21 @@ def backup(
         print_json({"pieces": pieces, "path": destination})
     else:
         say(f"Copied {_pieces(pieces)} to {destination}.")
+
+
+def restore(
+    backup: Annotated[Path, typer.Argument(metavar="BACKUP", help="A copy of the store.")],
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make the store hold what a backup holds, even while it is in use. Nothing is deleted."""
+    with progress_bar("Restoring") as progress:
+        outcome = upkeep.restore(store_path(store), backup, progress=progress)
+    if as_json:
+        return print_json(vars(outcome))
+    say(f"Restored {_pieces(outcome.pieces)} from {backup}.")
+    if outcome.set_aside:
+        say(f"The damaged store is now in {outcome.set_aside}.")
 
 
 def _salvage(source: Path, destination: Path, as_json: bool) -> None:

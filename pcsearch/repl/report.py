@@ -22,6 +22,13 @@ def print_report(report: Report, pieces: int) -> None:
     print_problems(report)
     names = ("added", "updated", "moved", "removed", "unchanged")
     counts = [f"{count:,} {name}" for name in names if (count := getattr(report, name))]
+    if report.restored:
+        counts[0] += f" ({report.restored:,} from the bin)"
     if report.failed:
         counts.append(f"{counted(len(report.failed), 'file')} not read")
+    if report.planned is not None:
+        for action, path, before in report.planned:
+            say(action, path, *filter(None, [before]))
+        say(f"A dry run, so nothing was changed. It would be: {', '.join(counts) or 'the same'}.")
+        return
     say(f"{', '.join(counts) or 'Nothing changed'}. The store has {counted(pieces, 'piece')}.")

@@ -54,7 +54,7 @@ def _corrections(
 ) -> tuple[set[str], dict[str, Any]]:
     """The fields in which an exported row differs from the piece, and their values."""
     names = {text_to_field(field): field for field in piece.metadata}
-    differing, fields = set(), {}
+    differing, fields = set[str](), dict[str, Any]()
     for column in sorted(columns - EXPORTED):
         name = column.removeprefix("metadata_")
         name = name if name in (*EXPORTED, "path") else column
