@@ -3,9 +3,6 @@
 Each is imported when it is first used, so that importing the package costs nothing.
 """
 
-import importlib
-from typing import TYPE_CHECKING, Any
-
 from pcsearch.errors import (
     CancelledError,
     ClusterError,
@@ -21,6 +18,7 @@ from pcsearch.errors import (
     StoreVersionError,
 )
 
+TYPE_CHECKING = False  # `typing` takes long enough to load for a Ctrl-C to land in it
 if TYPE_CHECKING:
     from pcsearch.index import Index
     from pcsearch.ingest import Report
@@ -75,7 +73,9 @@ _MODULES = {
 
 if not TYPE_CHECKING:  # so that a type checker still reports a mistyped name
 
-    def __getattr__(name: str) -> Any:
+    def __getattr__(name: str) -> object:
+        import importlib
+
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)

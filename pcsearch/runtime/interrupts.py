@@ -1,16 +1,14 @@
-"""Ctrl-C while a module loads."""
+"""Ctrl-C as the program starts and ends. Only a program may call these, never the library."""
 
 from __future__ import annotations
 
 import signal
-import threading
+import sys
 from types import FrameType
-
-_RETRY_SECONDS = 0.01
 
 
 def defer_during_imports() -> None:
-    """Let an import finish before `KeyboardInterrupt` is raised. Only a program may call this.
+    """Raise `KeyboardInterrupt` only once the import under way has ended, or on a second Ctrl-C.
 
     Inside an import, numpy and others turn it into an `ImportError`, or Python prints and drops it.
     """
@@ -18,18 +16,24 @@ def defer_during_imports() -> None:
         signal.signal(signal.SIGINT, _interrupt)
 
 
+def end_quietly() -> None:
+    """While Python shuts down, nothing would catch a `KeyboardInterrupt`."""
+    if signal.getsignal(signal.SIGINT) is _interrupt:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+
 def _interrupt(_: int, frame: FrameType | None) -> None:
-    while frame is not None and not frame.f_code.co_filename.startswith("<frozen importlib"):
+    outermost = None
+    while frame is not None:
+        if frame.f_code.co_filename.startswith("<frozen importlib"):
+            outermost = frame
         frame = frame.f_back
-    if frame is None:
+    if outermost is None or sys.getprofile() is not None:
+        sys.setprofile(None)
         raise KeyboardInterrupt
-    timer = threading.Timer(_RETRY_SECONDS, _again)
-    timer.daemon = True
-    timer.start()
 
+    def raise_on_return(frame: FrameType, event: str, _: object) -> None:
+        if frame is outermost and event == "return":
+            raise KeyboardInterrupt  # which also takes this function off
 
-def _again() -> None:
-    if hasattr(signal, "pthread_kill"):  # which also wakes the main thread if it waits
-        signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
-    else:
-        signal.raise_signal(signal.SIGINT)
+    sys.setprofile(raise_on_return)

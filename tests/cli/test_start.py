@@ -4,14 +4,16 @@ import ctypes
 import subprocess
 import sys
 import types
+from pathlib import Path
 
 import pytest
 
+import pcsearch
 from pcsearch.runtime import windows
 
 #: Presses Ctrl-C as a module begins to load, where it is turned into an ImportError, as in numpy.
 INTERRUPTED = """
-import runpy, signal, sys, time
+import runpy, signal, sys
 
 class Finder:
     def find_spec(self, name, *_):
@@ -19,7 +21,6 @@ class Finder:
             sys.meta_path.remove(self)
             try:
                 signal.raise_signal(signal.SIGINT)
-                time.sleep(0.001)
             except KeyboardInterrupt as error:
                 raise error if name.startswith("pcsearch.runtime") else ImportError(name)
 
@@ -34,7 +35,7 @@ runpy.run_module("pcsearch", run_name="__main__")
 def test_ctrl_c_while_loading_prints_no_traceback(samples, module):
     command = [sys.executable, "-c", INTERRUPTED, module, "search", "C D E F G"]
     done = subprocess.run(command, capture_output=True, text=True)
-    assert done.returncode == 130 and done.stderr in ("", "Stopped.\n")
+    assert done.returncode == 130 and done.stderr == "Stopped.\n"
 
 
 @pytest.mark.parametrize("missing", [None, "msvcp140.dll", "msvcp140_1.dll"])
@@ -47,3 +48,12 @@ def test_a_missing_visual_c_runtime_is_named(monkeypatch, missing):
     monkeypatch.setattr(ctypes, "WinDLL", load, raising=False)
     advice = windows.runtime_advice()
     assert f"need {missing}" in advice and "Visual C++" in advice if missing else not advice
+
+
+def test_little_loads_before_ctrl_c_is_handled():
+    code = (
+        "import sys; had = {*sys.modules}; import pcsearch.__main__; print(*{*sys.modules} - had)"
+    )
+    root = Path(pcsearch.__file__).parent.parent
+    loaded = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=root, text=True)
+    assert {name for name in loaded.split() if "pcsearch" not in name} <= {"__future__"}
