@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, overload
 
 #: A hit with this confidence or more is convincing.
@@ -104,7 +104,9 @@ class Results(Sequence[Hit]):
 
     `ranker` is the one that ran. `cut` says that only some candidates were rescored. `ties` is how
     many pieces share the first score. `verdict` is `match`; `ambiguous` if many pieces fit;
-    `none` if nothing is convincing; or `listing` if the query had filters and no music.
+    `none` if nothing is convincing; or `listing` if the query had no music. Then `ties` counts
+    the pieces that fit its words and filters. `reading` tells the user how the query was read, and
+    `choice` is which of `Query.readings` that was.
     """
 
     hits: tuple[Hit, ...]
@@ -112,6 +114,13 @@ class Results(Sequence[Hit]):
     cut: bool
     ties: int
     verdict: Verdict
+    reading: str = field(default="", compare=False)
+    choice: int = field(default=0, compare=False)
+
+    @property
+    def has_places(self) -> bool:
+        """Whether the hits are places in pieces, as they are if the query had music."""
+        return self.ranker not in ("filters", "words")
 
     @property
     def convincing(self) -> bool:
@@ -122,6 +131,8 @@ class Results(Sequence[Hit]):
         """What to tell the user about the verdict, or nothing."""
         if self.verdict == "ambiguous":
             return "Many pieces fit. More notes, or the rhythm, would help."
+        if self.verdict == "none" and not self.has_places:
+            return "No piece fits the words." + " These come closest." * bool(self.hits)
         if self.verdict == "none":
             return "No convincing match."
         return "" if self.hits else "No piece fits the filters."
@@ -140,7 +151,8 @@ class Results(Sequence[Hit]):
             _place(Hit, hit, occurrences=tuple(_place(Occurrence, o) for o in hit["occurrences"]))
             for hit in data["hits"]
         )
-        return cls(hits, data["ranker"], data["cut"], data["ties"], data["verdict"])
+        known = {column.name: data[column.name] for column in fields(cls) if column.name in data}
+        return replace(cls(**known), hits=hits)
 
     @overload
     def __getitem__(self, which: int) -> Hit: ...

@@ -73,19 +73,24 @@ def plain_signs(word: str) -> str:
     return _SIGN_WORD.sub(lambda found: _SIGNS[found[1].lower()], word)
 
 
-def letters_to_pitches(word: str, advice: Callable[[str], str] = spelling_advice) -> Pitches:
-    """`F#4`, `E flat`, or notes run together, such as `CDEFG`."""
+def letters_to_pitches(word: str, b_is_flat: bool | None = None) -> Pitches:
+    """`F#4`, `E flat`, or notes run together, such as `CDEFG`.
+
+    `b_is_flat` says what the B of `GABC` is. Without it, such a word is refused.
+    """
     plain = plain_signs(word)
-    if _NAME.fullmatch(plain):
+    is_doubtful = b_is_flat is False and re.fullmatch("(?:[A-G]BB?|[a-g]b)[0-9]?", plain)
+    if _NAME.fullmatch(plain) and not is_doubtful:
         return (name_to_pitch(plain),)
     # Where notes are capitals and some b follows one, case tells flats from Bs.
     cased = re.search("[A-G]b", plain) and not re.search("[ac-g]", plain)
-    if cased:
-        plain = re.sub("(?<=[A-G])bb?", lambda found: "♭" * len(found[0]), plain)
+    if cased or b_is_flat:
+        flats = "([A-G])(bb?)" if cased else "([A-Ga-g])([bB])(?![#♯♭𝄪𝄫♮])"
+        plain = re.sub(flats, lambda found: found[1] + "♭" * len(found[2]), plain)
     names = _IN_RUN.findall(plain)
     if not names or "".join(names) != plain:
-        raise ValueError(f"{shown(word)} is not a note. {advice(word)}")
-    if not cased and re.search("[A-Ga-g][bB]", plain):
+        raise ValueError(f"{shown(word)} is not a note. {spelling_advice(word)}")
+    if b_is_flat is None and not cased and re.search("[A-Ga-g][bB]", plain):
         raise ValueError(
             f"In {shown(word)}, a B could be a note or a flat. Put spaces between the notes."
         )

@@ -2,7 +2,8 @@
 
 from pcsearch.query.files import music_of
 from pcsearch.query.highlight import TOKEN_KINDS, tokens
-from pcsearch.query.options import FORMS, OPTIONS, RANKERS, Option
+from pcsearch.query.notations import FORMS, NOTATIONS
+from pcsearch.query.options import OPTIONS, RANKERS, Option
 from pcsearch.query.parser import parse
 from pcsearch.query.pattern import ANY, Pattern
 from pcsearch.query.query import Filter, Query, Range
@@ -11,6 +12,7 @@ from pcsearch.query.syntax import quote
 __all__ = [
     "ANY",
     "FORMS",
+    "NOTATIONS",
     "OPTIONS",
     "RANKERS",
     "TOKEN_KINDS",

@@ -11,13 +11,20 @@ import numpy as np
 
 from pcsearch.errors import QueryError
 from pcsearch.notes.words import shown
-from pcsearch.query.matching import fold, matcher, text_to_number, text_to_words
-from pcsearch.query.options import FORMS, OPTIONS, did_you_mean
+from pcsearch.query.matching import matcher, text_to_number, text_to_phrase
+from pcsearch.query.notations import FORMS
+from pcsearch.query.options import OPTIONS, did_you_mean
+from pcsearch.query.people import name_test, text_to_names
 from pcsearch.query.query import Filter, Query, Range
 from pcsearch.results import Piece
+from pcsearch.runtime.caching import cached
+from pcsearch.text.folding import fold
+from pcsearch.text.keys import PERSON_FIELDS, TITLE_FIELDS, cell_to_texts
 
 #: Every piece has these, so even an empty store knows them.
 _ALWAYS = ("id", "kind", "path", "title")
+#: A piece that lacks one of these may still have the name in its title or path.
+_OFTEN_IN_NAMES = ("composer", "artist")
 
 #: For each form that a field's values have been put in, each value in that form.
 _Folded = dict[Callable[[str], Any], dict[str, Any]]
@@ -38,9 +45,14 @@ class Fields:
         """A mask of the pieces, in their order, that pass all of the query's filters."""
         mask = np.ones(len(self._pieces), bool)
         for wanted in query.filters:
-            if _key(wanted.field) not in self._spellings:
+            key = _key(wanted.field)
+            if key not in self._spellings and key not in _OFTEN_IN_NAMES:
                 raise QueryError(self._unknown(wanted), query.text, wanted.start, wanted.end)
-            mask &= self._field(wanted.field).mask(wanted.values) != wanted.negated
+            fits = self._field(key).mask(wanted.values)
+            if key in _OFTEN_IN_NAMES:
+                names = tuple(v for v in wanted.values if isinstance(v, str) and v.strip("* "))
+                fits = fits | self._field(key, stand_in=True).mask(names)
+            mask &= fits != wanted.negated
         return mask
 
     def names(self) -> list[str]:
@@ -51,23 +63,30 @@ class Fields:
         """A field's values in which some word starts with `prefix`, commonest first."""
         return self._field(field).complete(prefix) if _key(field) in self._spellings else []
 
-    @functools.cached_property
+    @cached
     def _spellings(self) -> dict[str, list[str]]:
         spellings: dict[str, list[str]] = {}
         for name in sorted(set(_ALWAYS).union(*(piece.metadata for piece in self._pieces))):
             spellings.setdefault(_key(name), []).append(name)
         return spellings
 
-    def _field(self, name: str) -> _Field:
+    def _field(self, name: str, *, stand_in: bool = False) -> _Field:
+        """With `stand_in`, the title and path of each piece that lacks the field."""
         key = _key(name)
-        if key not in self._indexed:
-            if key in ("id", "path"):
+        label = f"{key} " if stand_in else key
+        if label not in self._indexed:
+            cells: list[Any]
+            if stand_in:
+                has = set(self._field(key).owners.tolist())
+                cells = [None if k in has else _names(p) for k, p in enumerate(self._pieces)]
+            elif key in ("id", "path"):
                 cells = [getattr(piece, key) for piece in self._pieces]
             else:
-                names = self._spellings[key]
+                keys = TITLE_FIELDS if key == "title" else (key,)
+                names = [name for it in keys for name in self._spellings.get(it, ())]
                 cells = [[piece.metadata.get(name) for name in names] for piece in self._pieces]
-            self._indexed[key] = _Field(cells, self._folded.setdefault(key, {}), key == "path")
-        return self._indexed[key]
+            self._indexed[label] = _Field(cells, self._folded.setdefault(label, {}), key)
+        return self._indexed[label]
 
     def _unknown(self, wanted: Filter) -> str:
         name = wanted.field.lower()
@@ -76,7 +95,10 @@ class Fields:
             advice = f" For the option, write {name}={OPTIONS[name].values[0]}."
         else:
             listed = ", ".join(names[:20]) + (" and others" if names[20:] else "")
-            advice = did_you_mean(name, [*names, *FORMS], "{}:") or f" The fields are {listed}."
+            advice = (
+                did_you_mean(name, [*names, *FORMS, *_OFTEN_IN_NAMES], "{}:")
+                or f" The fields are {listed}."
+            )
         return f"No piece has the field {shown(wanted.field)}.{advice}"
 
 
@@ -84,27 +106,23 @@ def _key(name: str) -> str:
     return re.sub(r"[\s_-]+", "_", fold(name).strip())
 
 
-def _texts(cell: Any) -> list[str]:
-    """A cell's values as text. A list is several values, and a blank is none."""
-    if isinstance(cell, list | tuple):
-        return [text for item in cell for text in _texts(item)]
-    if isinstance(cell, float) and cell.is_integer():
-        cell = int(cell)
-    return [] if cell is None or cell == "" else [str(cell)]
+def _names(piece: Piece) -> str:
+    title = str(piece.metadata.get("title", ""))
+    return piece.path if title in piece.path else f"{title}, {piece.path}"
 
 
 class _Field:
     """One field's distinct values. Piece `owners[i]` has the value `distinct[codes[i]]`."""
 
-    def __init__(self, cells: list[Any], folded: _Folded, is_path: bool) -> None:
+    def __init__(self, cells: list[Any], folded: _Folded, key: str) -> None:
         seen: dict[str, int] = {}
         pairs = [
             (owner, seen.setdefault(text, len(seen)))
             for owner, cell in enumerate(cells)
-            for text in _texts(cell)
+            for text in cell_to_texts(cell)
         ]
         self.owners, self.codes = np.array(pairs, np.intp).reshape(-1, 2).T
-        self.distinct, self.count, self.is_path = list(seen), len(cells), is_path
+        self.distinct, self.count, self.key = list(seen), len(cells), key
         self.forms: dict[Callable[[str], Any], list[Any]] = {}
         self.folded = folded
         self.mask = functools.lru_cache(maxsize=64)(self._mask)
@@ -123,17 +141,20 @@ class _Field:
                 numbers = np.array(self._in_form(text_to_number), float)
                 fits |= (numbers >= value.least) & (numbers <= value.greatest)
             else:
-                form, test = matcher(value, self.is_path)
-                fits |= np.fromiter(map(bool, map(test, self._in_form(form))), bool, len(fits))
+                tests = [matcher(value, self.key == "path")]
+                if self.key in PERSON_FIELDS and not re.search(r"[*?]", value):
+                    tests.append((text_to_names, name_test(value)))
+                for form, test in tests:
+                    fits |= np.fromiter(map(bool, map(test, self._in_form(form))), bool, len(fits))
         mask = np.zeros(self.count, bool)
         mask[self.owners[fits[self.codes]]] = True
         return mask
 
-    @functools.cached_property
+    @cached
     def _commonest(self) -> list[int]:
         counts = np.bincount(self.codes).tolist()
         return sorted(range(len(counts)), key=lambda code: (-counts[code], self.distinct[code]))
 
     def complete(self, prefix: str) -> list[str]:
-        start, words = text_to_words(prefix).rstrip(), self._in_form(text_to_words)
+        start, words = text_to_phrase(prefix).rstrip(), self._in_form(text_to_phrase)
         return [self.distinct[code] for code in self._commonest if start in words[code]]

@@ -5,34 +5,18 @@ from __future__ import annotations
 import fnmatch
 import math
 import re
-import unicodedata
 from collections.abc import Callable
 
-#: Letters that Unicode does not take apart into a plain letter and an accent.
-_PLAIN_LETTERS = str.maketrans(
-    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
-    | {"♯": "#", "♭": "b", "\\": "/"}
-    | dict.fromkeys(map(chr, range(0x300, 0x370)), "")
-)
-# Chinese and Japanese put no spaces between words, so each character counts as one.
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
-# Vowel signs of Indic scripts and Thai, which \w leaves out.
-_LETTER = rf"(?:[^\W\d_{_UNSPACED}]|[\u0900-\u0eff])"
-_WORD = re.compile(rf"[{_UNSPACED}]|{_LETTER}+#?|\d+(?:\.\d+)?")
+from pcsearch.text.folding import LETTER, UNSPACED, fold
+
+_WORD = re.compile(rf"[{UNSPACED}]|{LETTER}+#?|\d+(?:\.\d+)?")
 _WORD_OR_WILDCARD = re.compile(rf"{_WORD.pattern}|[*?]")
+_ARTICLE = re.compile(r"^ (the|an?|l[ea]?|les|der|die|das|il|el|de|het)( .+)")
 _LEADING_ZEROS = re.compile(r" 0+(?=\d)")
 _NUMBER = re.compile(r"(?:^-)?\d+(?:\.\d+)?")
 
 
-def fold(text: str) -> str:
-    """Drop case and accents, and make both path separators `/`."""
-    if text.isascii():
-        return text.lower().replace("\\", "/")
-    plain = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN_LETTERS)
-    return unicodedata.normalize("NFC", plain)
-
-
-def text_to_words(text: str) -> str:
+def text_to_phrase(text: str) -> str:
     """Folded words, each with a space on both sides. Text with no word stays as it is, folded."""
     folded = fold(text)
     return _LEADING_ZEROS.sub(" ", f" {' '.join(_WORD.findall(folded)) or folded.strip()} ")
@@ -56,11 +40,13 @@ def matcher(value: str, is_path: bool) -> tuple[Callable[[str], str], Callable[[
     if is_path and (wild or re.search(r"[/\\]", value)):
         form, wanted = text_to_path, text_to_path(value)
     elif wild:
-        form, wanted = text_to_words, _glob_words(value)
+        form, wanted = text_to_phrase, _glob_words(value)
     else:
-        form, wanted = text_to_words, text_to_words(value)
+        form, wanted = text_to_phrase, text_to_phrase(value)
     if not wild:
-        return form, lambda text: wanted in text
+        # Catalogues move an article to the end: "Miller of Dale, The".
+        moved = _ARTICLE.sub(r"\2\1 ", wanted)
+        return form, lambda text: wanted in text or moved in text
     if not wanted.strip("* "):
         return form, lambda text: True
     if is_path and wanted.startswith("/*"):
@@ -72,7 +58,7 @@ def matcher(value: str, is_path: bool) -> tuple[Callable[[str], str], Callable[[
 
 
 def _glob_words(value: str) -> str:
-    """As `text_to_words`, but a wildcard stays joined to whatever it touched."""
+    """As `text_to_phrase`, but a wildcard stays joined to whatever it touched."""
     folded = re.sub(r"(?<!\?)\?++(?![\w*])", " ", fold(value))
     glob, end, was_wild = "", -1, False
     for found in _WORD_OR_WILDCARD.finditer(folded):

@@ -1,4 +1,4 @@
-"""The options and the forms of music: one table for the parser, completion and help."""
+"""The options: one table for the parser, completion and help."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from fractions import Fraction
 from typing import Any
 
 from pcsearch.notes.words import shown, text_to_fraction
+from pcsearch.query.notations import FORMS
 from pcsearch.query.syntax import Span
 
 RANKERS = ("auto", "passage", "melody", "lcs", "si", "sk", "sy", "sd", "sbdg", "sbdl")
@@ -138,18 +139,6 @@ _TABLE = (
 OPTIONS = {option.name: option for option in _TABLE}
 #: These pick part of one file or piece, and mean nothing for other music.
 RANGE_OPTIONS = ("notes", "time")
-
-#: What may be written `name:value` and is music, not a filter: an example and a line of help.
-FORMS = {
-    "file": ('"a.mxl"', "The music of a score, a MIDI file or a recording."),
-    "like": ("42", "The music of the stored piece with this id."),
-    "abc": ('"[K:D] A2 FA"', "ABC notation."),
-    "pae": ('"\'4C8DE"', "Plaine & Easie notation."),
-    "solfege": ('"do re mi"', "Solfège syllables."),
-    "degrees": ('"1 2 3 1"', "Degrees of the major scale."),
-    "intervals": ('"+2 +2 -4"', "Semitones from each note to the next."),
-    "contour": ('"*UUDR"', "Up, down or repeat from each note to the next."),
-}
 
 
 def did_you_mean(word: str, known: Iterable[str], template: str = "{}") -> str:

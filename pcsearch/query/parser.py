@@ -10,17 +10,17 @@ from typing import Any
 from pcsearch import limits
 from pcsearch.errors import QueryError
 from pcsearch.notes.words import WORD
-from pcsearch.query.music import runs_to_pattern
-from pcsearch.query.notations import NOTATIONS
-from pcsearch.query.options import FORMS, RANGE_OPTIONS, read_option
+from pcsearch.query.notations import FORMS, NOTATIONS
+from pcsearch.query.options import RANGE_OPTIONS, read_option
+from pcsearch.query.plain import runs_to_readings
 from pcsearch.query.query import Filter, Query, Range
-from pcsearch.query.spelling import spell_letters
+from pcsearch.query.reading import Reading
+from pcsearch.query.stretches import is_real_word, looks_like_a_word
 from pcsearch.query.syntax import Clause, Span, text_to_clauses
 
 _BOUND = r"(-?\d{1,18}(?:\.\d{1,18})?)?"
 _RANGE = re.compile(rf"{_BOUND}(?:\.\.\.?|…){_BOUND}")
 _YEARS = re.compile(r"(\d{4})[-–](\d{4})")
-_KEYLESS = ("degrees", "intervals", "contour")
 
 
 def parse(text: str) -> Query:
@@ -35,7 +35,7 @@ def parse(text: str) -> Query:
     places: dict[str, Span] = {}
     runs, forms, filters = [], [], []
     for clause in list(text_to_clauses(text)):
-        if clause.kind == "MUSIC":
+        if clause.kind == "PLAIN":
             runs.append(clause.name)
         elif clause.kind == "OPTION":
             name, value = read_option(clause.name, clause.values[0])
@@ -45,11 +45,17 @@ def parse(text: str) -> Query:
         else:
             filters.append(_filter(clause))
 
-    music = _music(runs, forms)
+    readings, source = _music(runs, forms)
     ranking = _ranking(options, places)
-    _check_music(options, places, form_name(forms[0]) if forms else "", music, ranking["rank"])
+    faults = [_contradiction(options, places, it, ranking["rank"]) for it in readings]
+    if faults and faults[0]:
+        raise faults[0]
+    readings = [reading for reading, fault in zip(readings, faults, strict=True) if not fault]
     return Query(
         text,
+        pattern=readings[0].pattern if readings else None,
+        words=readings[0].words if readings else "",
+        readings=tuple(readings),
         filters=tuple(filters),
         top=options.get("top", Query.top),
         transpose=options.get("transpose", Query.transpose),
@@ -57,7 +63,7 @@ def parse(text: str) -> Query:
         at_start=options.get("at", Query.at_start),
         note_range=options.get("notes"),
         time_range=options.get("time"),
-        **music,
+        **source,
         **ranking,
     )
 
@@ -68,15 +74,19 @@ def form_name(clause: Clause) -> str:
     return name if name in FORMS and not clause.name.quoted else ""
 
 
-def _music(runs: list[Span], forms: list[Clause]) -> dict[str, Any]:
+def _music(runs: list[Span], forms: list[Clause]) -> tuple[list[Reading], dict[str, Any]]:
+    """The readings of what was typed, and the `file` or `like` if there is one."""
     if not forms:
-        return {"pattern": runs_to_pattern(runs, spell_letters)}
+        return runs_to_readings(runs), {}
     clause = forms[0]
     name, value = form_name(clause), clause.values[0]
     example = f"{name}:{FORMS[name][0]}"
     if len(forms) > 1:
         raise forms[1].name.error(f"A query takes one piece of music, and {name}: has given it.")
-    for run in runs:
+    beside = runs_to_readings(runs)[:1]
+    words = beside[0].words if beside else ""
+    if beside and (beside[0].pattern or not any(_is_word(w, name) for w in WORD.findall(words))):
+        run = next(run for run in runs if WORD.search(run.raw))
         if word := WORD.search(run.raw):
             raise run.part(*word.span()).error(
                 f"A query takes one piece of music, and {name}: has given it. "
@@ -89,15 +99,22 @@ def _music(runs: list[Span], forms: list[Clause]) -> dict[str, Any]:
     if name == "like":
         if not re.fullmatch(r"#?[0-9]{1,18}", value.text):
             raise value.error(f"like: takes the id of a stored piece, as in {example}.")
-        return {"like": int(value.text.lstrip("#"))}
+        return beside, {"like": int(value.text.lstrip("#"))}
     if name == "file":
         if not value.text.strip() or "\0" in value.text:
             raise value.error(f"file: takes the path of a file, as in {example}.")
-        return {"file": value.text}
-    pattern = NOTATIONS[name](value)
+        return beside, {"file": value.text}
+    label, pattern, _ = NOTATIONS[name].read([value])[0]
     if pattern is None:
         raise value.error(f"There are no notes here. An example is {example}.")
-    return {"pattern": pattern}
+    return [Reading(pattern, words, name, label, ((value.start, value.end),))], {}
+
+
+def _is_word(word: str, form: str) -> bool:
+    """As opposed to more of the form's music, which lacks its quotes."""
+    takers = [NOTATIONS[name] for name in (form, "letters") if name in NOTATIONS]
+    is_word = looks_like_a_word if form == "pae" else is_real_word
+    return is_word(word) and not any(it.guess and it.accepts(word) for it in takers)
 
 
 def _ranking(options: dict[str, Any], places: dict[str, Span]) -> dict[str, Any]:
@@ -115,17 +132,23 @@ def _ranking(options: dict[str, Any], places: dict[str, Span]) -> dict[str, Any]
     return {"rank": rank, "y": y, "window": window}
 
 
-def _check_music(
-    options: dict[str, Any], places: dict[str, Span], form: str, music: dict[str, Any], rank: str
-) -> None:
+def _contradiction(
+    options: dict[str, Any], places: dict[str, Span], reading: Reading, rank: str
+) -> QueryError | None:
+    if reading.pattern is None:
+        return None
+    form = reading.notation
     for name in RANGE_OPTIONS:
-        if name in options and music.get("pattern") is not None:
-            raise places[name].error(f"{name}= picks part of a file: or like:, not of typed notes.")
-    if form in _KEYLESS and options.get("transpose") is False:
-        raise places["transpose"].error(f"{form}: names no key, so leave out transpose=off.")
-    if form == "contour" and rank not in ("auto", "melody"):
+        if name in options:
+            return places[name].error(
+                f"{name}= picks part of a file: or like:, not of typed notes."
+            )
+    if NOTATIONS[form].keyless and options.get("transpose") is False:
+        return places["transpose"].error(f"{form}: names no key, so leave out transpose=off.")
+    if reading.pattern.contour is not None and rank not in ("auto", "melody"):
         place = next(places[name] for name in ("rank", "window", "y") if name in places)
-        raise place.error(f"rank={rank} needs pitches, and contour: has none. Leave this out.")
+        return place.error(f"rank={rank} needs pitches, and contour: has none. Leave this out.")
+    return None
 
 
 def _filter(clause: Clause) -> Filter:

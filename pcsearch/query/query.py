@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 from typing import Literal
 
@@ -12,6 +12,8 @@ from pcsearch import limits
 from pcsearch.errors import QueryError
 from pcsearch.notes import Notes, notes_to_chords
 from pcsearch.query.pattern import Pattern
+from pcsearch.query.reading import Reading
+from pcsearch.results import CONVINCING
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,10 @@ class Query:
 
     With none, the query lists pieces, or the caller has the music. `note_range` counts from 1 and
     includes both ends; `time_range` is in seconds. An open end is None.
+
+    `words` are looked for in titles, fields and paths. Beside music, they keep the pieces that fit
+    them with a confidence of `least_fit`. `readings` are all the ways to read the typed music and
+    words. `pattern` and `words` are those of the first.
     """
 
     text: str
@@ -58,6 +64,16 @@ class Query:
     at_start: bool = False
     note_range: tuple[int | None, int | None] | None = None
     time_range: tuple[float | None, float | None] | None = None
+    words: str = ""
+    least_fit: float = CONVINCING
+    readings: tuple[Reading, ...] = field(default=(), compare=False, repr=False)
+
+    def read_as(self, choice: int) -> Query:
+        """The query with that one of its readings, such as `Results.choice`, and no other."""
+        if len(self.readings) < 2:
+            return self
+        reading = self.readings[choice]
+        return replace(self, pattern=reading.pattern, words=reading.words, readings=(reading,))
 
     @property
     def scores_are_odds(self) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -46,7 +47,7 @@ class Span:
 
 @dataclass(frozen=True, slots=True)
 class Clause:
-    """A run of notes (`MUSIC`), `name=value` (`OPTION`) or `name:value|value` (`FIELD`)."""
+    """Words and notes (`PLAIN`), `name=value` (`OPTION`) or `name:value|value` (`FIELD`)."""
 
     kind: str
     name: Span
@@ -67,7 +68,14 @@ def _parser() -> Lark:
     package = Path(__file__).parent.parent
     # A wheel holds the grammar inside the package; a checkout, beside it.
     home = package if (package / "grammar" / "query.lark").exists() else package.parent
-    return Lark((home / "grammar" / "query.lark").read_text(encoding="utf-8"), parser="lalr")
+    grammar = (home / "grammar" / "query.lark").read_text(encoding="utf-8")
+    return Lark(grammar, parser="lalr", start=["start", "plain_word"])
+
+
+@functools.cache
+def terminal(name: str) -> re.Pattern[str]:
+    """One of the grammar's terminals."""
+    return re.compile(_parser().get_terminal(name).pattern.to_regexp())
 
 
 def text_to_clauses(text: str) -> Iterator[Clause]:
@@ -79,7 +87,7 @@ def text_to_clauses(text: str) -> Iterator[Clause]:
             f"A query can have {limits.QUERY_CHARACTERS:,} characters, not {len(text):,}. "
             "Search with part of the music, or with file:."
         )
-    parser = _parser().parse_interactive(text)
+    parser = _parser().parse_interactive(text, "start")
     clause = None
     fault = None
     values = 0
@@ -94,7 +102,7 @@ def text_to_clauses(text: str) -> Iterator[Clause]:
                 break
             if is_value and clause:
                 clause.values.append(_span(text, token))
-            elif token.type in ("MUSIC", "OPTION", "FIELD"):
+            elif token.type in ("PLAIN", "ABC_TUNE", "OPTION", "FIELD"):
                 if clause:
                     yield clause
                 clause = _clause(text, token)
@@ -119,8 +127,8 @@ def _span(text: str, token: Token) -> Span:
 
 def _clause(text: str, token: Token) -> Clause:
     whole = _span(text, token)
-    if token.type == "MUSIC":
-        return Clause("MUSIC", whole, [])
+    if token.type in ("PLAIN", "ABC_TUNE"):
+        return Clause("PLAIN", whole, [])
     negated = token[0] in "-−–"
     start, end = whole.start + negated, whole.start + len(token[:-1].rstrip())
     quoted = text[start] in OPENING_QUOTES

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 from typing import NamedTuple
 
-from pcsearch.errors import QueryError
+from pcsearch.errors import PcsearchError, QueryError
 from pcsearch.query import quote
 from pcsearch.query.options import did_you_mean
 from pcsearch.repl import hits, manual
@@ -58,14 +58,18 @@ def command_name(word: str) -> str:
 
 
 def _search(session: Session, text: str) -> None:
+    """A command that lacks its slash is taken as words only if some piece has them."""
+    word, last = text.split()[0].lower(), (session.last, session.chosen, session.sound)
+    slashless = QueryError(f"Commands start with a slash: /{word}", text, 0, len(word))
     try:
         search = session.search(text)
-    except QueryError as error:
-        word = text.split()[0].lower()
-        if word in COMMANDS and error.text and error.start == 0:
-            message = f"Commands start with a slash: /{word}"
-            raise QueryError(message, text, 0, len(word)) from None
+    except PcsearchError:
+        if word in COMMANDS:
+            raise slashless from None
         raise
+    if word in COMMANDS and not (search.results.verdict == "listing" or search.results.convincing):
+        session.last, session.chosen, session.sound = last
+        raise slashless
     print_results(search.results, search.query)
 
 

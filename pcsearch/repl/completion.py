@@ -1,10 +1,11 @@
-"""What could be typed next: commands, options, fields, their values and paths."""
+"""What could be typed next: commands, options, fields and their values, words, notes and paths."""
 
 from __future__ import annotations
 
 import contextlib
 import itertools
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from prompt_toolkit.completion import CompleteEvent, Completer, Completion, PathCompleter
@@ -12,13 +13,17 @@ from prompt_toolkit.document import Document
 
 from pcsearch.errors import PcsearchError
 from pcsearch.notes.display import printable
-from pcsearch.query import FORMS, OPTIONS, quote, tokens
+from pcsearch.query import FORMS, NOTATIONS, OPTIONS, quote, tokens
+from pcsearch.query.notations.notation import Notation
 from pcsearch.repl.commands import COMMANDS
 from pcsearch.repl.manual import TOPICS
 from pcsearch.repl.session import Session
 from pcsearch.repl.settings import SETTABLE
+from pcsearch.text.folding import fold
 
-_MOST = 200
+_MOST, _MOST_WORDS = 200, 20
+_LEAST_LETTERS = 3
+_MUSIC = ("note", "rest", "bracket")
 #: The last term: a name, its sign, any finished values, and the value that is being typed.
 _TERM = re.compile(
     r'(?:^|\s)-?(?P<name>[^\W\d][\w.-]*)(?P<sign>[:=])(?:(?:"[^"]*"|[^\s"|]+)\|)*'
@@ -64,13 +69,29 @@ class Completions(Completer):
                 return _paths(value, quoted=True)
             return self._field_values(name, value) if name in self._fields() else ()
         word = text.rpartition(" ")[2].removeprefix("-")
-        is_music = all(kind in ("note", "rest", "bracket") for kind, _, _ in tokens(word))
+        is_music = all(kind in _MUSIC for kind, _, _ in tokens(word))
+        tune = _notation_before(text.removesuffix(word))
         # Unasked, no menu gets in the way of notes.
-        if text.count('"') % 2 or (not asked and (is_music or len(word) < 2)):
+        in_tune = tune is not None and tune.accepts(word)
+        if text.count('"') % 2 or (not asked and (is_music or in_tune or len(word) < 2)):
             return ()
-        names = {f"{name}:": "filter" for name in self._fields() if re.fullmatch(r"\w\w+", name)}
+        names = dict.fromkeys(tune.names, tune.help) if tune and asked and word else {}
+        names |= {f"{name}:": "filter" for name in self._fields() if re.fullmatch(r"\w\w+", name)}
         names |= {f"{name}=": option.help for name, option in OPTIONS.items()}
-        return _fitting(word, names | {f"{name}:": about for name, (_, about) in FORMS.items()})
+        names |= {f"{name}:": about for name, (_, about) in FORMS.items()}
+        return itertools.chain(_fitting(word, names), self._words(word))
+
+    def _words(self, typed: str) -> Iterator[Completion]:
+        """The words of names and titles that begin so, commonest first."""
+        if len(typed) < _LEAST_LETTERS or not typed.isalpha() or self.session.index is None:
+            return
+        start = fold(typed)
+        values = (self.session.store.field_values(f, typed)[:_MOST] for f in ("composer", "title"))
+        words = re.findall(r"[^\W\d_]+", " ".join(itertools.chain(*values)).lower())
+        counts = Counter(word for word in words if fold(word).startswith(start))
+        for word, _ in counts.most_common(_MOST_WORDS):
+            if word != typed.lower():
+                yield Completion(word, -len(typed), display_meta="word")
 
     def _fields(self) -> list[str]:
         return [] if self.session.index is None else self.session.index.fields()
@@ -81,9 +102,16 @@ class Completions(Completer):
             yield Completion(text, -len(typed), display=value[:70])
 
 
+def _notation_before(text: str) -> Notation | None:
+    """The notation of the tune that is being typed, going by its last two notes."""
+    last = text.split()[-2:]
+    named = (it for it in NOTATIONS.values() if it.names)
+    return next((it for it in named if last and all(map(it.accepts, last))), None)
+
+
 def _fitting(word: str, choices: dict[str, str]) -> Iterator[Completion]:
     for choice, about in choices.items():
-        if choice.startswith(word.lower()) and choice != word:
+        if choice.lower().startswith(word.lower()) and choice != word:
             yield Completion(choice, -len(word), display_meta=about)
 
 

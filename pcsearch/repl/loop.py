@@ -89,5 +89,5 @@ def _greet(session: Session) -> None:
         say("Try these (Tab offers them), or type /help:")
         manual.print_rows([(example.query, example.about) for example in session.examples])
     else:
-        say("Type some notes, such as E D# E D# E B D C A, or /help.")
+        say("Type some notes, such as E D# E D# E B D C A, a title or /help.")
     say()

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from pcsearch.errors import QueryError
-from pcsearch.query import FORMS, OPTIONS
+from pcsearch.query import FORMS, NOTATIONS, OPTIONS
 from pcsearch.repl.terminal import console, tell
 
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ Rows = Sequence[tuple[str, str]]
 _FIRST: Rows = (
     ("E D# E D# E B D C A", "A tune, in any key"),
     ("G4:1 G4:1 G4:1 Eb4:4", "With octaves, and lengths in beats"),
+    ("chopin nocturne", "Words of a title, a name or a path"),
     ("C D E C composer:bach", "With a filter"),
     ('file:"clip.mp3"', "A recording or a score"),
 )
@@ -29,6 +30,16 @@ TOPICS: dict[str, Rows] = {
         ("C4:1/2 Eb4:0.25 r:1 G4:2", "So is a length in beats. r is a rest."),
         ("[F A C] [G B D]", "Chords."),
         ("C D ? F G", "? is any one note."),
+        *(
+            (it.example.strip('"'), it.help)
+            for name, it in NOTATIONS.items()
+            if it.guess and name != "letters"
+        ),
+    ),
+    "words": (
+        ("fur elise", "Titles, fields and paths. Order, case, accents and slips do not matter."),
+        ("chopin Bb G F G F Eb", "Beside notes, words say where to look first."),
+        ("nocturne -chopin", "A minus leaves out the pieces with a word."),
     ),
     "forms": [(f"{name}:{example}", about) for name, (example, about) in FORMS.items()],
     "filters": (

@@ -41,6 +41,7 @@ _STYLE = {
     "note": "ansicyan bold",
     "rest": "ansicyan",
     "bracket": "ansicyan",
+    "word": "",
     "option": "ansimagenta",
     "form": "ansimagenta",
     "field": "ansiyellow",

@@ -102,7 +102,10 @@ class Session:
 
     def pattern(self) -> Pattern | None:
         """The music of the last search, if it had any."""
-        query, notes = self.searched.query, self.searched.notes
+        query, notes = (
+            self.searched.query.read_as(self.searched.results.choice),
+            self.searched.notes,
+        )
         if query.like is not None:
             notes = self.store.notes(query.like)
         return query.pattern if notes is None else Pattern.from_notes(query.excerpt(notes))

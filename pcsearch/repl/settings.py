@@ -70,7 +70,7 @@ def _options(text: str) -> dict[str, str]:
 def _checked(text: str) -> dict[str, str]:
     for kind, start, end in tokens(text):
         is_range = kind == "option" and _name(text, start, end) in RANGE_OPTIONS
-        if is_range or kind in ("note", "field", "form"):
+        if is_range or kind in ("note", "word", "field", "form"):
             message = f"/set takes these options, as in top=20: {', '.join(SETTABLE)}."
             raise QueryError(message, text, start, end)
     parse(text)

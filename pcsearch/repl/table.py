@@ -30,8 +30,8 @@ def place_to_text(place: Hit | Occurrence) -> str:
 
 
 def print_results(results: Results, query: Query, first: int = 0) -> None:
-    """The hits from `first` on, and then the verdict."""
-    remarks = _remarks(results, query)
+    """The hits from `first` on, and then the verdict and how the query was read."""
+    remarks = _remarks(results, query) + [results.reading] * bool(results.reading)
     if not sys.stdout.isatty():
         for hit in results[first:]:
             numbers = (f"{hit.confidence:.2f}", f"{hit.score:.6g}")
@@ -47,7 +47,7 @@ def print_results(results: Results, query: Query, first: int = 0) -> None:
 
 def _remarks(results: Results, query: Query) -> list[str]:
     remarks = [results.advice] if results.advice else []
-    if results.verdict == "listing":
+    if not results.has_places:
         if results.ties > len(results):
             remarks.append(f"{len(results):,} of {counted(results.ties, 'piece')}.")
         return remarks
@@ -63,7 +63,7 @@ def _print_table(results: Results, first: int, *, scores: bool) -> None:
     from rich.text import Text
 
     shown, hits = console(), results[first:]
-    listing = results.verdict == "listing"
+    listing = not results.has_places
     columns = _columns(hits, listing=listing, scores=scores)
     widths = [max(map(len, [name, *cells])) + 2 for name, cells in columns.items()]
     room = shown.width - len(str(len(results))) - 2
@@ -77,7 +77,8 @@ def _print_table(results: Results, first: int, *, scores: bool) -> None:
         table.add_column(name, justify="right", no_wrap=True)
     for row, hit in enumerate(hits):
         sure = hit.confidence >= CONVINCING and not listing
-        title = _title(hit, room, style="bold" if sure else "")
+        lacks_words = listing and hit.confidence < CONVINCING
+        title = _title(hit, room, style="bold" if sure else "dim" if lacks_words else "")
         styles = {"Confidence": "green" if sure else "dim", "Id": "dim"}
         cells = [Text(column[row], styles.get(name, "")) for name, column in columns.items()]
         if narrow:

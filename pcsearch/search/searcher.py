@@ -14,10 +14,13 @@ from pcsearch.notes import Notes
 from pcsearch.query import Pattern, Query, parse
 from pcsearch.query.files import music_of
 from pcsearch.query.filters import Fields
-from pcsearch.results import Hit, Piece, Results
+from pcsearch.results import Piece, Results
 from pcsearch.runtime.caching import cached
 from pcsearch.runtime.threads import Cancel
-from pcsearch.store import Snapshot, Store
+from pcsearch.search.readings import best_reading
+from pcsearch.search.words.scoring import best_pieces, fit_words, piece_to_hit
+from pcsearch.search.words.vocabulary import Vocabulary
+from pcsearch.store import Snapshot, Store, word_index
 from pcsearch.store.corpus import Corpus
 from pcsearch.store.snapshot_cache import SnapshotCache
 
@@ -43,6 +46,10 @@ class Listing:
     def _ids(self) -> np.ndarray:
         return np.array([piece.id for piece in self.pieces], np.int64)
 
+    def ids(self, query: Query) -> np.ndarray:
+        """Of the pieces that pass the filters."""
+        return self._ids[self.fields.select(query)]
+
     def rows(self, query: Query, corpus: Corpus) -> np.ndarray:
         """A mask of the rows, in the corpus of the same state, that pass the filters."""
         if self._places is None:
@@ -56,6 +63,9 @@ class Searcher:
     def __init__(self, store: Store, make_listing: Callable[..., Listing] = Listing) -> None:
         self._store = store
         self._listing = SnapshotCache(make_listing)
+        self._vocabulary = SnapshotCache[Vocabulary](
+            lambda state, _: Vocabulary(word_index.read(state))
+        )
 
     def listing(self, snapshot: Snapshot) -> Listing:
         return self._listing.of(snapshot)
@@ -75,6 +85,28 @@ class Searcher:
         `quick` is for callers who expect most searches to find nothing; see `Request`.
         """
         query = parse(query) if isinstance(query, str) else query
+        if notes is None and query.file is not None:
+            notes = music_of(query)
+
+        def run(one: Query, with_music: bool) -> Results:
+            music = notes if with_music else None
+            return self.search_as_read(
+                one, music, cancel, without=without, among=among, quick=quick
+            )
+
+        return best_reading(query, run, has_notes=notes is not None)
+
+    def search_as_read(
+        self,
+        query: Query,
+        notes: Notes | None = None,
+        cancel: Cancel = None,
+        *,
+        without: Sequence[int] = (),
+        among: Sequence[int] | None = None,
+        quick: bool = False,
+    ) -> Results:
+        """As `search`, with the query's own `pattern` and `words` and no other reading."""
         with self.request(query, notes, without=without, among=among) as (snapshot, request):
             if request is None:
                 return self._list(snapshot, query)
@@ -108,6 +140,9 @@ class Searcher:
             allowed = np.ones(len(corpus), bool) if among is None else np.isin(corpus.id, among)
             for piece_id in without:
                 allowed &= corpus.id != piece_id
+            if query.words:
+                fits = fit_words(self._vocabulary.of(snapshot), query.words)
+                allowed &= np.isin(corpus.id, fits.ids[fits.confidence >= query.least_fit])
             if query.filters:
                 with self._listing.held(snapshot) as listing:  # fields are indexed on first use
                     allowed &= listing.rows(query, corpus)
@@ -125,17 +160,15 @@ class Searcher:
         self.search("C D E F G A G F E D " * 4 + "rank=melody top=1")
 
     def _list(self, snapshot: Snapshot, query: Query) -> Results:
-        if not query.filters:
-            raise QueryError("Type some notes, such as C D E, or a filter.")
-        listing = self.listing(snapshot)
-        places = np.flatnonzero(listing.fields.select(query))
+        if not query.filters and not query.words:
+            raise QueryError("Type some notes, such as C D E, some words or a filter.")
+        kept = self.listing(snapshot).ids(query) if query.filters else None
+        if kept is None or query.words:
+            fits = fit_words(self._vocabulary.of(snapshot), query.words)
+            return best_pieces(snapshot, fits, kept, query.top)
         # Read afresh, so that a caller who changes a hit's metadata cannot change the listing.
-        pieces = [snapshot.piece(listing.pieces[place].id) for place in places[: query.top]]
-        hits = tuple(
-            Hit(p.id, p.path, p.title, 0.0, 1.0, 0, 0.0, p.seconds, metadata=p.metadata)
-            for p in pieces
-        )
-        return Results(hits, "filters", cut=False, ties=len(places), verdict="listing")
+        hits = tuple(piece_to_hit(snapshot.piece(int(i))) for i in kept[: query.top])
+        return Results(hits, "filters", cut=False, ties=len(kept), verdict="listing")
 
 
 def _check_music(query: Query, notes: Notes | None) -> None:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Sequence
 from pcsearch.query import Query
 from pcsearch.query.filters import Fields
 from pcsearch.results import RIVALS, Hit, Piece, Results, verdict_of
+from pcsearch.search.words.scoring import word_results
 from pcsearch.shards.shard import Answer
 
 #: A hit needs less evidence in a part of a collection than in the whole. Its log-odds fall by this
@@ -32,6 +33,9 @@ def combine(query: Query, answers: Sequence[Answer]) -> Results:
     parts = [answer.results for answer in answers]
     if len(parts) == 1:
         return parts[0]
+    if parts[0].ranker == "words":
+        best = sorted((hit for part in parts for hit in part), key=lambda h: (-h.score, h.id))
+        return word_results(best[: query.top], sum(part.ties for part in parts))
     if parts[0].verdict == "listing":
         listed = sorted((hit for part in parts for hit in part), key=lambda hit: hit.id)
         ties = sum(part.ties for part in parts)

@@ -89,10 +89,10 @@ class Shard:
     ) -> Answer:
         ours = without is not None and without % self.base == self.number
         left_out = [without // self.base] if without is not None and ours else []
-        results = self._searcher.search(query, notes, cancel, without=left_out)
+        results = self._searcher.search_as_read(query, notes, cancel, without=left_out)
         digests: dict[int, int] = {}
         note_count = query_notes = 0
-        if results.verdict != "listing":
+        if results.has_places:
             query_notes = len(query.pattern or () if notes is None else query.excerpt(notes))
             with self._index.store.read() as snapshot:
                 corpus = self._index.store.corpus(snapshot)

@@ -21,6 +21,7 @@ from pcsearch.query import Query, music_of, parse
 from pcsearch.results import Piece, Results
 from pcsearch.runtime.aliases import PathLike
 from pcsearch.runtime.threads import Cancel
+from pcsearch.search.readings import best_reading
 from pcsearch.shards.answers import combine, fields_of
 from pcsearch.shards.holders import Here, OnWorkers
 from pcsearch.shards.shard import Shard, no_piece
@@ -82,13 +83,19 @@ class Shards:
     ) -> Results:
         """See `Index.search`. A `file:` is read here, once."""
         query = parse(query) if isinstance(query, str) else query
-        like = query.like
-        if notes is None and like is not None:
-            query, notes = dataclasses.replace(query, like=None), self.notes(like)
+        like = query.like if notes is None else None
+        if like is not None:
+            notes = self.notes(like)
         elif notes is None and query.file is not None:
             notes = music_of(query)
-        answers = self._holder.ask(self._all, "search", query, notes, like, cancel=cancel)
-        return combine(query, answers)
+
+        def run(one: Query, with_music: bool) -> Results:
+            one = one if like is None else dataclasses.replace(one, like=None)
+            music = notes if with_music else None
+            answers = self._holder.ask(self._all, "search", one, music, like, cancel=cancel)
+            return combine(one, answers)
+
+        return best_reading(query, run, has_notes=notes is not None)
 
     def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
         """The results of each query, in order. A cluster works on several at once."""

@@ -21,7 +21,7 @@ from pcsearch.text.folding import words_to_sounds
 from pcsearch.text.keys import KEY_BYTES, encode, piece_to_keys
 
 #: Rises whenever the same pieces would give other blocks.
-VERSION = 1
+VERSION = 2
 PREFIX = b"words/"
 BLOCK_IDS = 8192
 
@@ -42,7 +42,9 @@ LENGTH_SHIFT = 27
 
 def letter_sets(keys: list[bytes]) -> np.ndarray:
     """What rules most words out as near spellings of another. 0 for a key that is no word."""
-    sounds = np.array(words_to_sounds([key.replace(b" ", b"") for key in keys]), _TYPES["keys"])
+    sounds = np.array(
+        words_to_sounds([b"" if b" " in key else key for key in keys]), _TYPES["keys"]
+    )
     codes = sounds.view(np.uint8).reshape(-1, KEY_BYTES)
     bits = (codes > 0).astype(np.uint32) << (codes % LENGTH_SHIFT)
     lengths = np.count_nonzero(codes, axis=1).astype(np.uint32)

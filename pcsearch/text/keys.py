@@ -39,9 +39,10 @@ _SAME |= {"maj": "major", "min": "minor"}
 _APOSTROPHE = re.compile(r"['’`´]")
 _CAMEL_HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
 _INITIALS = re.compile(
-    r"(?:^|[,;(/&] ?| - )([A-Z])[^\s,.;]*+[. ]+([A-Z])(?:[^\s,.;]*+[. ]+([A-Z]))?"
+    r"(?:^|[,;(/&] ?| - | by )([A-Z])[^\s,.;]*+[. ]+([A-Z])(?:[^\s,.;]*+[. ]+([A-Z]))?"
 )
 _INITIAL = re.compile(r"\b([A-Z])\.(?! ?\d)")
+_DOTTED_INITIALS = re.compile(r"\b(?:[^\W\d_](?:\. ?| (?=[^\W\d_]\b))){1,2}[^\W\d_]\b(?![.\s]*\d)")
 
 
 def text_to_words(text: str) -> list[str]:
@@ -64,6 +65,16 @@ def _english_key(found: re.Match[str]) -> str:
     letter, ending, mode = found.groups()
     sign = "#" if ending == "is" else "b" if ending or letter == "b" else ""
     return f"{letter.replace('h', 'b')}{sign} {MODES[mode == 'moll']}"
+
+
+def join_initials(text: str) -> str:
+    """J. S. becomes JS. Letters that may be a key or an article, as in "a B flat", stay."""
+
+    def joined(found: re.Match[str]) -> str:
+        letters = re.sub(r"[. ]", "", found[0])
+        return letters if "." in found[0] or re.search("(?i)[h-z]", letters) else found[0]
+
+    return _DOTTED_INITIALS.sub(joined, text)
 
 
 def encode(key: str) -> bytes:
@@ -105,6 +116,8 @@ def _text_to_keys(text: str) -> list[str]:
     keys = words + list(_pairs(words))
     if (other := _CAMEL_HUMP.sub(" ", _APOSTROPHE.sub("", text))) != text:
         keys += text_to_words(other)  # FurElise is fur and elise too, and d'eau is deau
+    if (other := join_initials(text)) != text:
+        keys += text_to_words(other)
     for letters in _INITIALS.findall(text):
         keys += [f".{''.join(letters[:count]).lower()}" for count in (2, 3)]
     return keys + [f".{letter.lower()}" for letter in _INITIAL.findall(text)]

@@ -64,6 +64,45 @@ def test_select(text, kept):
         mask[:] = False  # the caller owns it
 
 
+NAMED = [
+    ("/m/1.mid", {"title": "Bagatelle", "composer": "Beethoven, Ludwig van"}),
+    ("/m/Bach, Johann Sebastian, Air.mid", {"title": "Bach, Johann Sebastian, Air"}),
+    ("/m/Bach, Johann Christian, Sonata.mid", {"title": "Bach, Johann Christian, Sonata"}),
+    ("/m/2.mid", {"title": "Miller of Dale, The", "composer": "J.S. Bach", "other_titles": "Jig"}),
+    ("/m/Rachmaninoff/3.mid", {"title": "3"}),
+    ("/m/Hommage a Bach.mid", {"title": "Hommage a Bach", "composer": "Liszt"}),
+]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ('composer:"ludwig beethoven"', [0]),
+        ('composer:"L. van Beethoven"', [0]),
+        ('composer:"Karl Beethoven"', []),
+        ("composer:bach", [1, 2, 3]),
+        ("-composer:bach", [0, 4, 5]),
+        ('composer:"JS Bach"', [1, 3]),
+        ('composer:"Johann Sebastian Bach"', [1, 3]),
+        ('composer:"Bach, J. C."', [2]),
+        ('composer:"Franz Liszt"', [5]),
+        ("composer:rachmaninov", [4]),
+        ("composer:back", []),
+        ("composer:*", [0, 3, 5]),
+        ('title:"the miller of dale"', [3]),
+        ("title:jig", [3]),
+    ],
+)
+def test_names_fit_in_any_form(text, kept):
+    pieces = [Piece(n, path, metadata, {}, 1, 1.0) for n, (path, metadata) in enumerate(NAMED)]
+    assert Fields(pieces).select(parse(text)).nonzero()[0].tolist() == kept
+
+
+def test_a_composer_is_found_where_no_piece_has_the_field():
+    fields = Fields([Piece(1, "/m/chopin_op9.mid", {"title": "chopin_op9"}, {}, 1, 1.0)])
+    assert fields.select(parse("composer:chopin")).tolist() == [True]
+
+
 def test_a_quoted_title_finds_its_piece():
     for place, piece in enumerate(PIECES):
         mask = Fields(PIECES).select(parse(f"title:{quote(piece.title)}"))

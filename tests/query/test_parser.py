@@ -48,13 +48,9 @@ def test_options(text, expected):
     ("text", "token", "words"),
     [
         ("C G A H# B", "H#", "In German spelling, H is B"),
-        ("C H4:2", "H4:2", "not a note"),
-        ("C GABC", "GABC", "note or a flat"),
+        ("C J4", "J4", "not a note"),
         ("C B- D", "B-", "flat as b"),
         ("C A9", "A9", "outside the range"),
-        ("do re mi", "do", "solfege:"),
-        ("title:cello suite", "suite", "quote them"),
-        ("tune.mid", "tune.mid", "file:"),
         (r"C:\tune.mid", r"C:\tune.mid", "file:"),
         ("C D:0", "D:0", "not a length"),
         ("C D:1/0", "D:1/0", "not a length"),
@@ -89,7 +85,17 @@ def test_options(text, expected):
         ("year:1950..1900", "1950..1900", "1900..1950"),
         ("year:>1900", ">1900", "1900.."),
         ('solfege:"do xo"', "xo", "not a syllable"),
-        ('degrees:"1 0"', "0", "not a degree"),
+        ('degrees:"1 x"', "x", "not a degree"),
+        ("C D xyz E F", "xyz", "not a note"),
+        ("E D# E D# E B D C S", "S", "not a note"),
+        ("chopin Bb G F G F Eb#", "Eb#", "not a note"),
+        ("E5 D#5 E5 B44 D5", "B44", "Octaves go"),
+        ("do re mi xa sol", "xa", "not a syllable"),
+        ("1 2 3 x 4 5", "x", "not a degree"),
+        ("C D E top 5", "top", "top=5"),
+        ("solfege:do re mi", "re", "in quotes"),
+        ("1 2 3 transpose=off", "transpose", "no key"),
+        ("-chopin", "-chopin", "words to look for"),
         ('intervals:"2 M3"', "M3", "semitones"),
         ('contour:"*UXD"', "X", "U (up)"),
     ],
@@ -125,12 +131,23 @@ def test_quoted_text_stays_text(text):
 
 
 def test_tokens():
-    text = '[C4 H] r:1 -title:"a b"|c Top = 5 y=x like:3 path:"open'
+    text = '[C4 Q] r:1 -title:"a b"|c Top = 5 y=x like:3 path:"open'
     assert [f"{kind} {text[start:end]}" for kind, start, end in tokens(text)] == [
-        *("bracket [", "note C4", "error H", "bracket ]", "rest r:1"),
+        *("bracket [", "note C4", "error Q", "bracket ]", "rest r:1"),
         *("field -title:", 'value "a b"', "value c", "option Top =", "value 5"),
         *("option y=", "error x", "form like:", "value 3", "field path:", 'error "open'),
     ]
+
+
+def test_tokens_of_words_and_plain_notations():
+    def kinds(text):
+        return " ".join(kind for kind, _, _ in tokens(text))
+
+    assert kinds("chopin Bb G F top=3 op 9") == "word note note note option value word word"
+    assert kinds("canon in D") == "word word word"
+    assert kinds("do re [mi sol]") == "note note bracket note note bracket"
+    assert kinds("1 5 0 6") == "note note rest note"
+    assert kinds("chopin C G A H# B") == "word note note note error note"
 
 
 def test_a_short_run_of_the_fuzzer():

@@ -104,8 +104,8 @@ def test_settings_stay_and_give_way_to_the_query(tmp_path):
 
 def test_a_mistake_is_red_only_once_its_word_is_finished():
     assert hint("C D E") == ("", "")
-    assert hint("C H")[0] == "class:hint"
-    assert hint("C H ")[0] == "class:mistake"
+    assert hint("C H#")[0] == "class:hint"
+    assert hint("C H# ")[0] == "class:mistake"
     assert hint("/pl")[1].startswith("/play [N")
 
 
@@ -132,6 +132,9 @@ def test_completion(tmp_path, monkeypatch):
         assert completed("C D c") == completed("C D ab") == []
         assert completed("C D -comp") == ["C D -composer:"]
         assert completed("composer:x|ba") == ['composer:x|"J. S. Bach"']
+        assert completed("air bac") == ["air bach"] and completed("do re fa") == []
+        asked = completer.get_completions(Document("H Cis fi"), CompleteEvent(False, True))
+        assert [it.text for it in asked] == ["Fis", "file:"]
         assert completed("rank=me") == ["rank=melody"]
         assert completed("file:my") == completed('file:"my s') == ['file:"my song.mid"']
         assert completed("/set tr") == ["/set transpose="]

@@ -12,7 +12,7 @@ import numpy as np
 from pcsearch.notes.names import ACCIDENTAL
 from pcsearch.notes.words import read_word
 from pcsearch.query import ANY, Pattern, Query, tokens
-from pcsearch.query.spelling import spell_letters
+from pcsearch.query.punctuation import tidy
 from pcsearch.readers.notation.timing import DEFAULT_TEMPO
 from pcsearch.web.engraving.sheet import Chord, Head, Measure, Sheet
 from pcsearch.web.engraving.spelling import find_key, name_to_spelling, spell
@@ -32,7 +32,8 @@ def query_to_sheet(query: Query) -> Sheet:
     shown = range(max(0, len(pattern) - SHOWN_NOTES), len(pattern))
     pitches = _pitches(pattern, shown)
     known = [pitch for pitch in pitches.values() if pitch != ANY]
-    words = [query.text[a:b] for kind, a, b in tokens(query.text) if kind in ("note", "bracket")]
+    text = tidy(query.text)
+    words = [text[a:b] for kind, a, b in tokens(query.text) if kind in ("note", "bracket")]
     key, typed = find_key(known), _typed_spellings(words[-SHOWN_NOTES:])
 
     def head(k: int) -> Head:
@@ -45,8 +46,10 @@ def query_to_sheet(query: Query) -> Sheet:
     for _, group in itertools.groupby(shown, lambda k: pattern.chord[k]):
         heads = tuple(map(head, group))
         gap = float(pattern.gap[heads[0].index]) * to_beats
-        if words and heads[-1].index == shown[-1]:  # a pattern has no gap after its last note
-            _, gap = read_word(words[-1], spell_letters)
+        if (
+            words and pattern.notes is None and heads[-1].index == shown[-1]
+        ):  # a pattern has no gap after its last note
+            _, gap = read_word(words[-1], lambda _: ())
         length = min(_LENGTHS, key=lambda n: abs(math.log(gap / n))) if gap > 0 else Fraction(1)
         voice.append(Chord(now, length, heads, timed=gap > 0))
         now += length

@@ -1,33 +1,21 @@
-"""The quoted notations, such as `abc:` and `contour:`, each to a `Pattern`."""
+"""A tune as the steps between its notes: intervals, or Parsons code."""
 
 from __future__ import annotations
 
-import importlib
 import re
-from collections.abc import Callable
+from collections.abc import Sequence
 
 import numpy as np
 
-from pcsearch.errors import ReadError
 from pcsearch.notes.words import shown
-from pcsearch.query.music import check_count, runs_to_pattern
+from pcsearch.query.music import check_count
+from pcsearch.query.notations.notation import Music, Notation, joined, shaped_as
 from pcsearch.query.pattern import ANY, Pattern
-from pcsearch.query.spelling import degree_speller, solfege_speller
 from pcsearch.query.syntax import Span
 
-_TYPOGRAPHY = str.maketrans("‘’′“”\xa0\u202f−–", "'''\"\"  --")
+_MINUSES = str.maketrans("−–", "--")
 _STEP = re.compile(r"[+-]?[^\s,;|+-]+|[+-]")
 _DIRECTIONS = {"U": 1, "D": -1, "R": 0, "S": 0}
-
-
-def _from_reader(name: str, value: Span) -> Pattern | None:
-    reader = importlib.import_module(f"pcsearch.readers.{name}")
-    try:
-        notes = reader.text_to_notes(value.text.translate(_TYPOGRAPHY))
-    except ReadError as error:
-        raise value.error(str(error)) from None
-    check_count(len(notes), value)
-    return Pattern.from_notes(notes) if len(notes) else None
 
 
 def _line(pitch: np.ndarray, contour: np.ndarray | None = None) -> Pattern:
@@ -38,7 +26,7 @@ def _line(pitch: np.ndarray, contour: np.ndarray | None = None) -> Pattern:
 
 def _intervals(value: Span) -> Pattern | None:
     steps = [0]
-    for found in _STEP.finditer(value.raw.translate(_TYPOGRAPHY)):
+    for found in _STEP.finditer(value.raw.translate(_MINUSES)):
         if not re.fullmatch(r"[+-]?[0-9]{1,3}", found[0]):
             raise value.part(*found.span()).error(
                 f"{shown(found[0])} is not an interval. Give semitones, such as +2, 0 or -5."
@@ -64,12 +52,43 @@ def _contour(value: Span) -> Pattern | None:
     return _line(np.full(len(steps), ANY), np.array(steps, np.int8)) if steps[1:] else None
 
 
-#: Each gives None if the value holds no notes.
-NOTATIONS: dict[str, Callable[[Span], Pattern | None]] = {
-    "abc": lambda value: _from_reader("abc", value),
-    "pae": lambda value: _from_reader("pae", value),
-    "solfege": lambda value: runs_to_pattern([value], solfege_speller(value.raw)),
-    "degrees": lambda value: runs_to_pattern([value], degree_speller(value.raw)),
-    "intervals": _intervals,
-    "contour": _contour,
-}
+def _read_intervals(runs: Sequence[Span]) -> list[Music]:
+    return [Music("intervals", _intervals(runs[0]))]
+
+
+def _guess_intervals(runs: Sequence[Span]) -> list[Music]:
+    """A sign tells intervals from degrees. A hyphen between digits is no sign."""
+    is_signed = re.search(r"\+|(?<!\S)[-−]\d", runs[0].raw)
+    return [_read_intervals(runs)[0]._replace(doubt=0)] if is_signed and not runs[1:] else []
+
+
+def _read_contour(runs: Sequence[Span]) -> list[Music]:
+    return [Music("Parsons code", _contour(runs[0]))]
+
+
+def _guess_contour(runs: Sequence[Span]) -> list[Music]:
+    """With no star, D and R alone are a note and a rest, and "dur" is a word."""
+    code = re.sub(r"[^*A-Z]", "", joined(runs).upper())
+    is_code = code.startswith("*") or ("U" in code and len(code) > 3)
+    return _read_contour(runs) if is_code and not runs[1:] else []
+
+
+INTERVALS = Notation(
+    "intervals",
+    '"+2 +2 -4"',
+    "Semitones from each note to the next.",
+    _read_intervals,
+    guess=_guess_intervals,
+    accepts=shaped_as("INTERVALS"),
+    words=re.compile(r"[^\s,;|]+"),
+    keyless=True,
+)
+CONTOUR = Notation(
+    "contour",
+    '"*UUDR"',
+    "Up, down or repeat from each note to the next.",
+    _read_contour,
+    guess=_guess_contour,
+    accepts=shaped_as("PARSONS"),
+    keyless=True,
+)

@@ -1,23 +1,17 @@
-"""One typed word to its pitches: letter names, solfège syllables or scale degrees."""
+"""Notes by their place in a scale: solfège syllables, degrees and MIDI numbers."""
 
 from __future__ import annotations
 
 import functools
 import re
 import unicodedata
+from collections.abc import Sequence
 
 from pcsearch.notes.names import ACCIDENTAL, LETTERS, accidental_to_semitones
-from pcsearch.notes.words import (
-    GERMAN,
-    RULE,
-    Pitches,
-    Speller,
-    letters_to_pitches,
-    plain_signs,
-    shown,
-    spelling_advice,
-)
-from pcsearch.query.options import FORMS, OPTIONS
+from pcsearch.notes.words import Pitches, Speller, plain_signs, shown
+from pcsearch.query.music import runs_to_pattern
+from pcsearch.query.notations.notation import Music, Notation, joined, note_shaped_as
+from pcsearch.query.syntax import Span
 
 _SYLLABLES = {"do": 0, "re": 2, "mi": 4, "fa": 5, "sol": 7, "la": 9, "si": 11, "ti": 11}
 _SYLLABLES |= {"ut": 0, "doh": 0, "dó": 0, "ré": 2, "ray": 2, "fá": 5, "fah": 5, "so": 7}
@@ -25,32 +19,10 @@ _SYLLABLES |= {"soh": 7, "lá": 9, "lah": 9, "di": 1, "ri": 3, "fi": 6, "li": 10
 _SYLLABLES |= {"ra": 1, "me": 3, "se": 6, "le": 8, "te": 10}
 _MARKS = r"(['’′]+|_*)"
 _SYLLABLE = re.compile(rf"({'|'.join(_SYLLABLES)})({ACCIDENTAL})(?:([0-9])|{_MARKS})")
-_DEGREE = re.compile(rf"({ACCIDENTAL})([1-9]){_MARKS}")
+_DEGREE = re.compile(rf"({ACCIDENTAL})([0-9]){_MARKS}")
 _DEGREE_THEN_SIGN = re.compile(rf"([1-9])({ACCIDENTAL}){_MARKS}")
 _SCALE = tuple(LETTERS.values())
 _MIDDLE_C = 60
-
-
-def spell_letters(word: str) -> Pitches:
-    """Letter names, with advice on the rest of the query language for a word that is none."""
-    return letters_to_pitches(word, _advice)
-
-
-def _advice(word: str) -> str:
-    lower = word.lower()
-    if _SYLLABLE.fullmatch(lower):
-        return 'For syllables, write solfege:"do re mi".'
-    if lower in OPTIONS:
-        return f"For the option, write {lower}={OPTIONS[lower].values[0]}."
-    if lower in FORMS:
-        return f"Write {lower}:{FORMS[lower][0]}."
-    if re.fullmatch(r"[+−]?\d+", lower):
-        return 'For numbers, write degrees:"1 2 3" or intervals:"+2 +2".'
-    if re.search(r"\w\.[a-z]\w{1,7}\W?$", lower):
-        return 'To search with a file, write file:"its path".'
-    if re.search(r"[^\W\d]{3}", lower) and not GERMAN.fullmatch(lower):
-        return f'{RULE} To look for words, quote them in a filter, as in title:"cello suite".'
-    return spelling_advice(word)
 
 
 def _place(semitones: int, marks: str, marked: bool) -> tuple[int, bool]:
@@ -67,7 +39,7 @@ def _has_marks(text: str) -> bool:
     return any(mark in text for mark in "'’′_")
 
 
-def solfege_speller(text: str) -> Speller:
+def _solfege_speller(text: str) -> Speller:
     """Three syllables differ between traditions, so the others in the text decide.
 
     Beside ti, si is a raised sol. Beside doh, ray, fah, soh or lah, me and te are not lowered.
@@ -97,10 +69,6 @@ def _solfege(marked: bool, has_ti: bool, is_sol_fa: bool) -> Speller:
     return spell
 
 
-def degree_speller(text: str) -> Speller:
-    return _degrees(_has_marks(text))
-
-
 @functools.cache
 def _degrees(marked: bool) -> Speller:
     def spell(word: str) -> Pitches:
@@ -109,12 +77,71 @@ def _degrees(marked: bool) -> Speller:
             plain = found[2] + found[1] + found[3]
         degrees = _DEGREE.findall(plain)
         if not degrees or "".join(map("".join, degrees)) != plain:
-            raise ValueError(f"{shown(word)} is not a degree. Use 1 to 9, as in 1 b3 #4 5.")
+            raise ValueError(
+                f"{shown(word)} is not a degree. Use 1 to 9, as in 1 b3 #4, and 0 to rest."
+            )
         pitches = []
         for accidental, degree, marks in degrees:
+            if degree == "0":
+                continue
             octave, step = divmod(int(degree) - 1, 7)
             semitones = 12 * octave + _SCALE[step] + accidental_to_semitones(accidental)
             pitches.append(_place(semitones, marks, marked))
         return tuple(pitches)
 
     return spell
+
+
+def _spell_number(word: str) -> Pitches:
+    if not re.fullmatch(r"[0-9]{1,3}", word) or int(word) > 127:
+        raise ValueError(f"{shown(word)} is not a MIDI number. Middle C is 60.")
+    return ((int(word), True),)
+
+
+def _read_solfege(runs: Sequence[Span]) -> list[Music]:
+    return [Music("solfège", runs_to_pattern(runs, _solfege_speller(joined(runs))))]
+
+
+def _read_degrees(runs: Sequence[Span]) -> list[Music]:
+    return [
+        Music("degrees of the scale", runs_to_pattern(runs, _degrees(_has_marks(joined(runs)))))
+    ]
+
+
+def _guess_degrees(runs: Sequence[Span]) -> list[Music]:
+    """One number of up to four digits is a year, or the number of a work."""
+    return [] if re.fullmatch(r"\s*\d{1,4}\s*", joined(runs)) else _read_degrees(runs)
+
+
+def _read_numbers(runs: Sequence[Span]) -> list[Music]:
+    return [Music("MIDI numbers", runs_to_pattern(runs, _spell_number))]
+
+
+SOLFEGE = Notation(
+    "solfege",
+    '"do re mi"',
+    "Solfège syllables.",
+    _read_solfege,
+    guess=_read_solfege,
+    accepts=note_shaped_as("SYLLABLE"),
+    least_beside_words=4,
+    names=("do", "re", "mi", "fa", "sol", "la", "si", "ti"),
+)
+DEGREES = Notation(
+    "degrees",
+    '"1 2 3 1"',
+    "Degrees of the major scale. 0 is a rest.",
+    _read_degrees,
+    guess=_guess_degrees,
+    accepts=note_shaped_as("DEGREES"),
+    keyless=True,
+)
+MIDI_NUMBERS = Notation(
+    "midi",
+    "60 62 64 60",
+    "MIDI numbers. Middle C is 60.",
+    _read_numbers,
+    prefixed=False,
+    guess=_read_numbers,
+    accepts=note_shaped_as("MIDI_NUMBER"),
+)

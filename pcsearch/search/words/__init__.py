@@ -1,0 +1,1 @@
+"""Searching titles, fields and paths by words. docs/queries.md says what fits."""
