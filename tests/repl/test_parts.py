@@ -122,7 +122,7 @@ def test_completion(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "my song.mid").touch()
     with pcsearch.Index(tmp_path / "s.pcs", create=True) as index:
-        index.add_notes(Notes.of([60, 62]), title="Air", metadata={"composer": "J. S. Bach"})
+        index.add_notes(Notes.of([60, 62]), title="Sarabande", metadata={"composer": "J. S. Bach"})
         completer = Completions(Session(index, lambda: index, ""))
 
         def completed(text):
@@ -132,7 +132,7 @@ def test_completion(tmp_path, monkeypatch):
         assert completed("C D c") == completed("C D ab") == []
         assert completed("C D -comp") == ["C D -composer:"]
         assert completed("composer:x|ba") == ['composer:x|"J. S. Bach"']
-        assert completed("air bac") == ["air bach"] and completed("do re fa") == []
+        assert completed("bach sar") == ["bach sarabande"] and completed("do re fa") == []
         asked = completer.get_completions(Document("H Cis fi"), CompleteEvent(False, True))
         assert [it.text for it in asked] == ["Fis", "file:"]
         assert completed("rank=me") == ["rank=melody"]
