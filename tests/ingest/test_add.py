@@ -164,3 +164,11 @@ def test_one_file_needs_no_listing_and_no_process(index, music, monkeypatch):
     monkeypatch.setattr(subprocess, "Popen", None)
     assert index.add(write_midi(music / "b.mid", 2)) == Report(added=1)
     assert [piece.id for piece in index.remove(music / "a.mid", 2)] == [1, 2]
+
+
+def test_what_is_passed_over_is_named_by_kind(index, music):
+    write_abc(music / "a.abc", One="CDEF")
+    for name in ("b.sib", "c.SIB", "d.ly", "cover.jpg"):
+        (music / name).touch()
+    sibelius, lilypond = index.add(music).notices
+    assert "2 Sibelius files" in sibelius and "MusicXML" in sibelius and "1 LilyPond" in lilypond

@@ -1,17 +1,9 @@
 import pytest
-from music_files import melody, write_abc, write_midi
+from music_files import melody, write_abc, write_midi, write_wave
 
 import pcsearch
 from pcsearch import Report
-
-
-@pytest.fixture
-def catalogue(tmp_path):
-    def write(text):
-        (tmp_path / "list.csv").write_text(text, "utf-8")
-        return tmp_path / "list.csv"
-
-    return write
+from pcsearch.export import export
 
 
 def test_fields_survive_sync_and_are_corrected(index, music, catalogue):
@@ -63,3 +55,77 @@ def test_a_bad_catalogue_stops_before_anything_is_added(index, music, catalogue)
     with pytest.raises(pcsearch.ReadError, match=r"list\.csv"):
         index.add(music, catalogue=catalogue("no,headings"))
     assert len(index) == 0
+
+
+@pytest.mark.parametrize("known", [False, True])
+def test_sync_finishes_a_stopped_add_with_its_fields(index, music, catalogue, heard, known):
+    """In a store that has pieces, it is stopped even before the rows are matched with files."""
+
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    if known:
+        index.add(write_midi(music.parent / "other.mid", 9))
+    write_wave(music / "a.wav", 1), write_midi(music / "b.mid", 2)
+    rows = catalogue("file,composer\na,Bach\nb,Byrd")
+    with pytest.raises(KeyboardInterrupt):
+        index.add(music, catalogue=rows, progress=stop)
+    rows.unlink()
+    assert index.sync().added == 2
+    fields = {piece.title: piece.metadata.get("composer") for piece in index.pieces()}
+    assert (fields["a"], fields["b"]) == ("Bach", "Byrd")
+
+
+def test_a_file_that_reads_only_later_gets_its_fields(index, music, catalogue):
+    (music / "a.mid").write_text("half copied")
+    index.add(music, catalogue=catalogue("file,composer\na,Bach"))
+    write_midi(music / "a.mid", 1)
+    index.sync()
+    assert index.piece(1).metadata["composer"] == "Bach"
+
+
+def test_exported_metadata_comes_back_as_it_was_but_for_corrections(index, music, tmp_path):
+    write_midi(music / "=a.mid", 1), write_abc(music / "book.abc", One="CDEF", Two="GABc")
+    index.add(music)
+    index.edit(1, {"tags": ["x", "y"], "seconds": "few", "year": 1731})
+    before, file = list(index.pieces()), tmp_path / "all.csv"
+    export(index, file)
+    assert index.add(music, catalogue=file) == Report(unchanged=3)
+    assert list(index.pieces()) == before
+    file.write_text(file.read_text().replace("Two", "Deux"))
+    assert index.add(music, catalogue=file) == Report(updated=1, unchanged=2)
+    assert [piece.title for piece in index.pieces()] == ["=a", "One", "Deux"]
+
+
+def test_edits_outlast_the_file_and_the_catalogue(index, music, catalogue):
+    path = write_abc(music / "a.abc", Air="CDEF GABc")
+    rows = catalogue("file,composer,shelf\na,Bahc,7")
+    index.add(music, catalogue=rows)
+    edited = index.edit(1, {"Composer": "Bach", "shelf": None, "title": "Aria", "year": "1731"})
+    assert edited.metadata.items() >= {"composer": "Bach", "title": "Aria", "year": 1731}.items()
+    write_abc(path, Ayre="CDEF GABc c")
+    index.add(music, catalogue=rows)
+    assert index.piece(1).metadata == edited.metadata and "shelf" not in edited.metadata
+    for bad in ({"title": None}, {"year": "soon"}, {"id": 3}, {"kind": "x"}, {"absent": None}):
+        with pytest.raises(pcsearch.ReadError):
+            index.edit(1, {"composer": "Byrd"} | bad)
+    assert [hit.id for hit in index.search("composer:bach")] == [1]
+
+
+def test_fields_from_names(index, music):
+    write_midi(music / "Bach" / "1731 - Air_in_G.mid", 1), write_midi(music / "odd.mid", 2)
+    index.add(music)
+    report = index.add(music, pattern="{composer}/{year} - {title}.mid")
+    assert report.updated == 1 and "odd.mid" in report.notices[0]
+    fields = {"kind": "midi", "composer": "Bach", "year": 1731, "title": "Air in G"}
+    assert index.piece(2).metadata == fields
+    (music / "Bach").rename(music / "J. S. Bach")
+    write_midi(music / "Byrd" / "1591 - Pavan - first.mid", 3)
+    index.sync()
+    assert index.piece(2).metadata == fields | {"composer": "J. S. Bach"}
+    assert index.piece(3).title == "Pavan - first"
+    index.add(music, pattern="")
+    assert "composer" not in index.fields()
+    for bad in ("{title", "{a}{b}", "plain", "{id}", "{a}/{a}"):
+        with pytest.raises(pcsearch.ReadError, match="pattern"):
+            index.add(music, pattern=bad)

@@ -2,29 +2,9 @@
 
 import shutil
 
-import pytest
 from music_files import melody, notes_of, write_midi, write_wave
 
-from pcsearch import ReadError, Report
-from pcsearch.ingest.pipeline.workers import Pool, guarded
-from pcsearch.readers import Reading, audio
-
-
-@pytest.fixture
-def heard(monkeypatch):
-    """The files that were transcribed. The nth gets the notes of seed n."""
-    paths = []
-
-    def transcribe(path, progress, threads):
-        paths.append(path.stem)
-        if path.stem.startswith("silent"):
-            raise ReadError("The recording is silent.")
-        progress(0.5)
-        return [Reading(notes_of(len(paths)), {}, {"reader": "test"})]
-
-    monkeypatch.setattr(audio, "read", transcribe)
-    monkeypatch.setattr(Pool, "call", lambda _, *request: guarded(*request))
-    return paths
+from pcsearch import Report
 
 
 def test_no_sound_is_transcribed_twice(index, music, heard):

@@ -2,8 +2,8 @@ import pytest
 import reader_faults
 from music_files import write_midi
 
-from pcsearch import CancelledError, ReadError, limits
-from pcsearch.ingest.pipeline.workers import Pool
+from pcsearch import CancelledError, limits
+from pcsearch.ingest.pipeline.workers import PassingError, Pool
 
 
 def test_a_crash_a_hang_or_a_bug_costs_one_file(music, monkeypatch):
@@ -13,7 +13,7 @@ def test_a_crash_a_hang_or_a_bug_costs_one_file(music, monkeypatch):
     def work(path):
         try:
             return pool.call(reader_faults.read, print, path)
-        except ReadError as error:
+        except PassingError as error:
             return str(error)
 
     with Pool(2) as pool:

@@ -36,7 +36,7 @@ def test_the_layout_example_reads_the_strings_without_pcsearch(store):
 def test_the_layout_names_every_key_and_field(store):
     page = (DOCS / "store.md").read_text("utf-8")
     with store.read() as snapshot:
-        names = {re.match(rb"[a-z]+/?", key)[0].decode() for key in snapshot.keys(b"")}
+        names = {re.match(rb"[a-z]+[/-]?", key)[0].decode() for key in snapshot.keys(b"")}
         for kind in (records.PIECE, records.NOTES):
             names |= snapshot.load(records.numbered(kind, 1), "").keys()
     assert [name for name in names if f"`{name}`" not in page] == []

@@ -6,7 +6,7 @@ from music_files import notes_of
 
 import pcsearch
 from pcsearch.export import export
-from pcsearch.store import prepare, records, upkeep
+from pcsearch.store import Bin, Store, prepare, records, upkeep
 
 FRAMES = np.random.default_rng(0).integers(0, 256, (500, 12), dtype=np.uint8)
 
@@ -22,6 +22,13 @@ def index(tmp_path):
 
 
 def test_evidence_goes_wherever_notes_go(index, tmp_path):
+    index.remove(1)
+    upkeep.salvage(index.path, tmp_path / "binned")
+    with Store(tmp_path / "binned").read() as snapshot:
+        (binned,) = Bin(snapshot)
+        assert Bin(snapshot).prepare(binned).evidence.keys() == {"melody", "none"}
+    upkeep.reindex(index.path)
+    index.undo()
     upkeep.reindex(index.path)
     upkeep.backup(index.path, tmp_path / "backup")
     upkeep.salvage(index.path, tmp_path / "salvaged")
