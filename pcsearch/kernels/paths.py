@@ -20,7 +20,7 @@ from pcsearch.kernels.voices import (
 
 
 class Cue(enum.IntEnum):
-    """The columns of `describe_paths`."""
+    """The columns of `describe_paths`. A kernel indexes by `.value`, as numba 0.62 needs."""
 
     WRONG = 0  # notes of another pitch class than the query's
     UNMATCHED_ENDS = 1
@@ -71,8 +71,14 @@ def _opening(graph: Any, onset: Any, duration: Any, first: int, cue: np.ndarray)
             quiet = gap - (min(duration[j - 1], 1500) / 1000 if j else 0)
             silence = max(silence, min(1.0, max(0.0, (quiet - 0.5) / 2.5)) / (1 + chords / 6))
             chords += 1
-    cue[Cue.OPENS_PIECE], cue[Cue.DEPTH] = (first < 48) / (1 + chords / 6), np.log(first + 20.0)
-    cue[Cue.AFTER_PAUSE], cue[Cue.AFTER_SILENCE] = np.log(min(max(pause, 0.1), 4.0)), silence
+    cue[Cue.OPENS_PIECE.value], cue[Cue.DEPTH.value] = (
+        (first < 48) / (1 + chords / 6),
+        np.log(first + 20.0),
+    )
+    cue[Cue.AFTER_PAUSE.value], cue[Cue.AFTER_SILENCE.value] = (
+        np.log(min(max(pause, 0.1), 4.0)),
+        silence,
+    )
 
 
 @kernel
@@ -95,9 +101,9 @@ def describe_paths(pieces: Any, spans: np.ndarray, paths: np.ndarray, tune: Any)
                 continue
             pitch = note_pitch(graph[j])
             low, high = min(low, pitch), max(high, pitch)
-            cue[Cue.TOP_NOTES] += j + 1 == length or starts_chord(graph[j + 1])
+            cue[Cue.TOP_NOTES.value] += j + 1 == length or starts_chord(graph[j + 1])
             if before < 0:
-                cue[Cue.UNMATCHED_ENDS], cue[Cue.FIRST_OWN_COST] = (
+                cue[Cue.UNMATCHED_ENDS.value], cue[Cue.FIRST_OWN_COST.value] = (
                     i,
                     edge_cost(graph[j], 0) / NAT * (j > 4),
                 )
@@ -108,49 +114,52 @@ def describe_paths(pieces: Any, spans: np.ndarray, paths: np.ndarray, tune: Any)
             for edge in range(EDGES):
                 cost = edge_cost(graph[j], edge) if edge_back(graph[j], edge) == j - k else cost
             if cost == MAX_COST:
-                cue[Cue.BROKEN] += 1
+                cue[Cue.BROKEN.value] += 1
             else:
-                cue[Cue.EDGE_COST], cue[Cue.WORST_EDGE] = (
-                    cue[Cue.EDGE_COST] + cost / NAT,
-                    max(cue[Cue.WORST_EDGE], cost / NAT),
+                cue[Cue.EDGE_COST.value], cue[Cue.WORST_EDGE.value] = (
+                    cue[Cue.EDGE_COST.value] + cost / NAT,
+                    max(cue[Cue.WORST_EDGE.value], cost / NAT),
                 )
-            cue[Cue.UNMATCHED_INSIDE], cue[Cue.OWN_COST] = (
-                cue[Cue.UNMATCHED_INSIDE] + i - before - 1,
-                cue[Cue.OWN_COST] + edge_cost(graph[j], 0) / NAT,
+            cue[Cue.UNMATCHED_INSIDE.value], cue[Cue.OWN_COST.value] = (
+                cue[Cue.UNMATCHED_INSIDE.value] + i - before - 1,
+                cue[Cue.OWN_COST.value] + edge_cost(graph[j], 0) / NAT,
             )
             step = pitch - note_pitch(graph[k])
             if octave[i] and octave[before]:
                 off = step - (wanted[i] - wanted[before])
-                cue[Cue.OCTAVES] += abs(off) > 6
+                cue[Cue.OCTAVES.value] += abs(off) > 6
             else:
-                cue[Cue.LEAPS], cue[Cue.WIDE_LEAPS] = (
-                    cue[Cue.LEAPS] + (abs(step) > 7),
-                    cue[Cue.WIDE_LEAPS] + (abs(step) > 12),
+                cue[Cue.LEAPS.value], cue[Cue.WIDE_LEAPS.value] = (
+                    cue[Cue.LEAPS.value] + (abs(step) > 7),
+                    cue[Cue.WIDE_LEAPS.value] + (abs(step) > 12),
                 )
             gap = np.log(max(float(onset[j]) - float(onset[k]), 30.0) / 1000)
             all_gaps, steps = all_gaps + gap, steps + 1
             if i == before + 1 and gaps[before] > 0:
                 paces[timed], timed = gap - np.log(gaps[before]), timed + 1
             elif i == before + 1 and not np.isnan(last_gap):
-                cue[Cue.UNEVEN] += min(abs(gap - last_gap), 1.5)
-                cue[Cue.IRREGULAR] += _off_simple(abs(gap - last_gap))
+                cue[Cue.UNEVEN.value] += min(abs(gap - last_gap), 1.5)
+                cue[Cue.IRREGULAR.value] += _off_simple(abs(gap - last_gap))
             before, last_gap = i, gap if i == before + 1 else np.nan
         if before < 0:
             continue
-        cue[Cue.UNMATCHED_ENDS] += len(wanted) - 1 - before
-        cue[Cue.RANGE], typical = max(0, high - low - 12) / 12, all_gaps / max(1, steps)
-        cue[Cue.HASTY], cue[Cue.SLOW] = max(0.0, -1.7 - typical), max(0.0, typical + 0.7)
-        cue[Cue.LONG_LAST] = max(
+        cue[Cue.UNMATCHED_ENDS.value] += len(wanted) - 1 - before
+        cue[Cue.RANGE.value], typical = max(0, high - low - 12) / 12, all_gaps / max(1, steps)
+        cue[Cue.HASTY.value], cue[Cue.SLOW.value] = (
+            max(0.0, -1.7 - typical),
+            max(0.0, typical + 0.7),
+        )
+        cue[Cue.LONG_LAST.value] = max(
             -1.0, min(1.5, np.log(duration[paths[s, before]] / 1000 + 0.05) - typical)
         )
         for i in range(len(wanted)):
             j = paths[s, i]
             if j >= 0 and wanted[i] >= 0 and (note_pitch(graph[j]) - wanted[i] - spans[s, 3]) % 12:
-                cue[Cue.WRONG], paths[s, i] = cue[Cue.WRONG] + 1, -1
+                cue[Cue.WRONG.value], paths[s, i] = cue[Cue.WRONG.value] + 1, -1
         tempo = 0.0
         for t in range(timed):
             tempo += paces[t] / timed
         for t in range(timed):
-            cue[Cue.OFF_RHYTHM] += min(abs(paces[t] - paces[max(0, t - 1)]), 0.8)
-            cue[Cue.OFF_TEMPO] += min(abs(paces[t] - tempo), 0.8)
+            cue[Cue.OFF_RHYTHM.value] += min(abs(paces[t] - paces[max(0, t - 1)]), 0.8)
+            cue[Cue.OFF_TEMPO.value] += min(abs(paces[t] - tempo), 0.8)
     return cues
