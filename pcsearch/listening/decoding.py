@@ -1,94 +1,28 @@
-"""A file's sound as a stream of mono samples, through FFmpeg."""
+"""A file's sound as a stream of samples, on the clock that a player shows."""
 
 from __future__ import annotations
 
-import contextlib
 import itertools
-import os
-import stat
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
-import xxhash
 
-from pcsearch import limits
 from pcsearch.errors import ReadError
+from pcsearch.listening.clock import timed_frames
+from pcsearch.listening.container import check_length, duration, sound_hash
 
 if TYPE_CHECKING:
-    from av import AudioFrame, AudioStream, Packet
-    from av.container import InputContainer
+    from av import AudioFrame
 
-#: FFmpeg goes by a file's contents, not its name. These demuxers read no file but their own, unlike
-#: those for playlists (hls, dash, concat).
-DEMUXERS = (
-    "aac,ac3,aiff,amr,ape,asf,au,avi,caf,dsf,dts,eac3,flac,flv,iff,matroska,mov,mp3,mpc,mpc8,"
-    "mpeg,mpegts,ogg,rm,tak,tta,w64,wav,wv"
-)
+__all__ = ["decode", "decode_stereo", "duration", "sound_hash", "windows"]
+
 BLOCK_SAMPLES = 2**15
 #: A lower rate is a damaged header, which would make hours of samples from one packet.
 LOWEST_RATE = 1000
-
-
-@contextlib.contextmanager
-def open_sound(path: Path) -> Iterator[tuple[InputContainer, AudioStream]]:
-    """The file and its main sound stream. FFmpeg's errors inside the block become `ReadError`."""
-    import av
-
-    options = {"format_whitelist": DEMUXERS, "protocol_whitelist": "file"}
-    # A tag need not be UTF-8. PyAV 19 always escapes its other bytes; earlier ones must be asked.
-    older = int(av.__version__.partition(".")[0]) < 19
-    escaping: dict[str, Any] = {"metadata_errors": "surrogateescape"} if older else {}
-    try:
-        status = os.stat(path)
-        if not stat.S_ISREG(status.st_mode):
-            raise ReadError("This is not an ordinary file.")
-        if not status.st_size:
-            raise ReadError("The file is empty.")
-        with av.open(
-            f"file:{os.path.abspath(path)}", container_options=options, **escaping
-        ) as container:
-            if not container.streams.audio:
-                raise ReadError("The file has no sound stream.")
-            stream = container.streams.best("audio") or container.streams.audio[0]
-            assert isinstance(stream, av.AudioStream)
-            if stream.codec_context is None:
-                raise ReadError("The sound is protected or in an unknown codec. Save it as FLAC.")
-            check_length(header_seconds(container, stream))
-            yield container, stream
-    except OSError as error:
-        raise ReadError(f"The file cannot be read: {error.strerror}.") from error
-    except av.FFmpegError as error:
-        raise ReadError("The file is not valid audio. Check that a player can play it.") from error
-
-
-def check_length(seconds: float) -> None:
-    if seconds > limits.AUDIO_SECONDS:
-        hours = limits.AUDIO_SECONDS / 3600
-        raise ReadError(f"The recording is too long: the limit is {hours:g} hours. Split it.")
-
-
-def header_seconds(container: InputContainer, stream: AudioStream) -> float:
-    if stream.duration and stream.time_base:
-        return max(0.0, float(stream.duration * stream.time_base))
-    return max(0.0, (container.duration or 0) / 1e6)
-
-
-def duration(path: Path) -> float:
-    """The length in seconds by the header, which may be an estimate. 0 if it gives none."""
-    with open_sound(path) as (container, stream):
-        return header_seconds(container, stream)
-
-
-def sound_hash(path: Path) -> str:
-    """A hash of the sound's packets, which editing the tags or the cover leaves as it is."""
-    with open_sound(path) as (container, stream):
-        codec = stream.codec_context
-        digest = xxhash.xxh3_128(f"{codec.name} {codec.rate}".encode())
-        for packet in read_packets(container, stream):
-            digest.update(bytes(packet))
-        return digest.hexdigest()
+#: A channel that correlates with the loudest by less than this was wired the wrong way round.
+_INVERTED = -0.5
 
 
 def decode(path: Path, rate: int, *, skim: bool = False) -> Iterator[np.ndarray]:
@@ -96,50 +30,81 @@ def decode(path: Path, rate: int, *, skim: bool = False) -> Iterator[np.ndarray]
 
     `skim` decodes the opening, and then only one run of packets in eight.
     """
+    for block in _decode(timed_frames(path, skim=skim), rate, 1, 0):
+        yield block[:, 0]
+
+
+def decode_stereo(path: Path, rate: int, start: float) -> Iterator[np.ndarray]:
+    """For playing: blocks of float32 rows of two samples, from a second on."""
+    return _decode(timed_frames(path, start), rate, 2, round(start * rate))
+
+
+def _decode(
+    frames: Iterable[tuple[float, AudioFrame]], rate: int, channels: int, first: int
+) -> Iterator[np.ndarray]:
+    """Silence stands where the file has no sound. `first` is the first sample wanted."""
+    done, run_start, at = first, None, 0
+    # Files that were joined end to end can change their rate or channels midway.
+    for (start, *_, own_rate), run in itertools.groupby(
+        frames,
+        lambda pair: (pair[0], pair[1].format.name, pair[1].layout.name, pair[1].sample_rate),
+    ):
+        if own_rate < LOWEST_RATE:
+            raise ReadError(f"The file is not valid audio: its sample rate is {own_rate} Hz.")
+        if start != run_start:
+            check_length(start)
+            run_start, at = start, round(start * rate)
+        for silent in range(done, at, BLOCK_SAMPLES):
+            yield np.zeros((min(BLOCK_SAMPLES, at - silent), channels), np.float32)
+        done = max(done, at)
+        for block in _convert((frame for _, frame in run), own_rate, rate, channels):
+            at += len(block)
+            check_length(at / rate)
+            if at > done:
+                yield block[done - at :]
+                done = at
+    if run_start is None and not first:
+        raise ReadError("The file is not valid audio: none of its sound can be decoded.")
+
+
+def _convert(
+    frames: Iterable[AudioFrame], own_rate: int, rate: int, channels: int
+) -> Iterator[np.ndarray]:
+    """FFmpeg's own mix knows only some layouts, and drops some channels of those."""
     import av
 
-    with open_sound(path) as (container, stream):
-        packets = read_packets(container, stream)
-        if skim:
-            packets = (p for n, p in enumerate(packets) if n < 1024 or n // 64 % 8 == 0)
-        count = 0
-        # Files that were joined end to end can change their rate or channels midway.
-        for (*_, own_rate), frames in itertools.groupby(
-            packets_to_frames(stream, packets),
-            lambda f: (f.format.name, f.layout.name, f.sample_rate),
-        ):
-            if own_rate < LOWEST_RATE:
-                raise ReadError(f"The file is not valid audio: its sample rate is {own_rate} Hz.")
-            resampler = av.AudioResampler("flt", "mono", rate, BLOCK_SAMPLES)
-            for frame in itertools.chain(frames, [None]):
-                for block in resampler.resample(frame):
-                    count += block.samples
-                    check_length(count / rate)
-                    yield np.nan_to_num(block.to_ndarray()[0]).clip(-1e5, 1e5)
-        if not count:
-            raise ReadError("The file is not valid audio: none of its sound can be decoded.")
+    layout = "mono" if channels == 1 else "stereo"
+    to_floats = av.AudioResampler("flt", frame_size=BLOCK_SAMPLES)
+    to_rate = av.AudioResampler("flt", layout, rate, BLOCK_SAMPLES)
+
+    def mixed() -> Iterator[AudioFrame]:
+        products: np.ndarray | float = 0.0
+        for frame in itertools.chain(frames, [None]):
+            for block in to_floats.resample(frame):
+                rows: np.ndarray = block.to_ndarray().reshape(block.samples, -1)
+                if not np.abs(rows).max(initial=0) <= 1e5:
+                    rows = np.nan_to_num(rows).clip(-1e5, 1e5)
+                if rows.shape[1] != channels:
+                    products = products + (rows.T @ rows).astype(np.float64)
+                    rows = np.repeat(rows @ _weights(products), channels)
+                result = av.AudioFrame.from_ndarray(rows.reshape(1, -1), "flt", layout)
+                result.sample_rate = own_rate
+                yield result
+
+    try:
+        for frame in itertools.chain(mixed(), [None]):
+            for block in to_rate.resample(frame):
+                yield block.to_ndarray().reshape(-1, channels)
+    except av.FFmpegError as error:
+        raise ReadError("The sound's channels or rate are not valid. Save it as FLAC.") from error
 
 
-def read_packets(container: InputContainer, stream: AudioStream) -> Iterator[Packet]:
-    """As in a player, a file that is cut short ends where its sound does."""
-    import av
-
-    with contextlib.suppress(av.InvalidDataError, av.EOFError):
-        yield from (packet for packet in container.demux(stream) if packet.size)
-
-
-def packets_to_frames(stream: AudioStream, packets: Iterable[Packet]) -> Iterator[AudioFrame]:
-    """As in a player, a damaged packet is passed over."""
-    import av
-
-    for packet in itertools.chain(packets, [None]):
-        try:
-            frames = stream.codec_context.decode(packet)
-        except av.FFmpegError:
-            continue
-        for frame in frames:
-            frame.pts = None
-            yield frame
+def _weights(products: np.ndarray) -> np.ndarray:
+    """Each channel's share of the mix, from the sums of the products of their samples so far."""
+    power = products.diagonal()
+    loudest = power.argmax()
+    inverted = products[loudest] < _INVERTED * np.sqrt(power * power[loudest])
+    return (np.where(inverted, -1, 1) / np.sqrt(len(power))).astype(np.float32)
 
 
 def windows(blocks: Iterable[np.ndarray], length: int, margin: int) -> Iterator[np.ndarray]:

@@ -2,25 +2,37 @@
 
 from __future__ import annotations
 
-import dataclasses
 import importlib
 from pathlib import Path
-from types import ModuleType
 
 from pcsearch.errors import ReadError
 from pcsearch.readers.files import check_file, path_to_title
-from pcsearch.readers.reading import VERSIONS, Reading
+from pcsearch.readers.reading import VERSIONS, Reading, with_title
+from pcsearch.readers.sniffing import SHARED_SUFFIXES, sniff
 from pcsearch.readers.unread import UNREAD
 
-__all__ = ["AUDIO_SUFFIXES", "SUFFIXES", "UNREAD", "VERSIONS", "Reading", "is_music", "read"]
+__all__ = [
+    "AUDIO_SUFFIXES",
+    "SUFFIXES",
+    "UNREAD",
+    "VERSIONS",
+    "Reading",
+    "is_music",
+    "read",
+    "reader_of",
+]
 
 _MODULES = {
     "midi": ".mid .midi .kar .rmi .smf",
     "musicxml": ".musicxml .mxl .xml",
+    "musescore": ".mscz .mscx",
     "mei": ".mei",
     "kern": ".krn .kern",
     "abc": ".abc",
     "pae": ".pae",
+    "marc": ".marcxml .gz",
+    "gabc": ".gabc",
+    "volpiano": ".volpiano .csv",
     "names": ".txt .notes",
     "audio": ".mp3 .flac .wav .aif .aiff .aifc .ogg .oga .opus .m4a .m4b .aac .wma .ape .wv .caf "
     ".mka .mp4 .m4v .mkv .webm .mov .avi .wmv .ogv .mpg .mpeg",
@@ -28,8 +40,6 @@ _MODULES = {
 #: Each suffix, in lower case, and the module of this package that reads it.
 SUFFIXES = {suffix: module for module, line in _MODULES.items() for suffix in line.split()}
 AUDIO_SUFFIXES = frozenset(_MODULES["audio"].split())
-#: Other files have these too, so their modules look inside, with `looks_like_music(path)`.
-_SHARED_SUFFIXES = (".txt", ".xml")
 
 
 def is_music(path: Path) -> bool:
@@ -41,14 +51,13 @@ def is_music(path: Path) -> bool:
     if suffix not in SUFFIXES or path.name.startswith("._"):
         return False
     try:
-        return suffix not in _SHARED_SUFFIXES or _module(suffix).looks_like_music(path)
+        return suffix not in SHARED_SUFFIXES or sniff(path) is not None
     except ReadError:
         return False
 
 
-def read(path: Path) -> list[Reading]:
-    """The pieces in a file: at least one, or a `ReadError` with the cause."""
-    path = Path(path)
+def reader_of(path: Path) -> str:
+    """The module that reads a file, or a `ReadError` that says how to convert it."""
     check_file(path)
     suffix = path.suffix.lower()
     if unread := UNREAD.get(suffix):
@@ -58,15 +67,12 @@ def read(path: Path) -> list[Reading]:
         raise ReadError(
             f"pcsearch does not read {kind}. Export the music as MIDI, MusicXML or audio."
         )
-    readings = _module(suffix).read(path)
-    name = path_to_title(path)
-    for place, reading in enumerate(readings):
-        if not reading.metadata.get("title"):
-            title = name if len(readings) == 1 else f"{name} ({place + 1})"
-            metadata = {**reading.metadata, "title": title}
-            readings[place] = dataclasses.replace(reading, metadata=metadata)
-    return readings
+    return (sniff(path) if suffix in (*SHARED_SUFFIXES, ".notes") else None) or SUFFIXES[suffix]
 
 
-def _module(suffix: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{SUFFIXES[suffix]}")
+def read(path: Path) -> list[Reading]:
+    """The pieces in a file: at least one, or a `ReadError` with the cause."""
+    path = Path(path)
+    readings = importlib.import_module(f"{__name__}.{reader_of(path)}").read(path)
+    name, many = path_to_title(path), len(readings) > 1
+    return [with_title(reading, name, number * many) for number, reading in enumerate(readings, 1)]

@@ -12,8 +12,8 @@ from typing import Any
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
-from pcsearch.readers.files import read_text
-from pcsearch.readers.headers import text_to_year, tidy
+from pcsearch.readers.files import bytes_to_text, read_bytes
+from pcsearch.readers.headers import label_to_field, text_to_year, tidy
 
 #: The headings that the column of files may have. Of several, the first in this list is taken.
 FILE_COLUMNS = ("path", "file_path", "filepath", "file", "filename", "file_name", "recording")
@@ -34,10 +34,10 @@ class Row:
 
 def read_catalogue(path: Path) -> tuple[list[str], list[Row]]:
     """The columns' names and every row that names a file. A `ReadError` names the line at fault."""
-    text = read_text(Path(path), limits.CATALOGUE_BYTES)
-    if text.startswith(("PK\x03\x04", "ÐÏ\x11à")):
+    data = read_bytes(Path(path), limits.CATALOGUE_BYTES)
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise ReadError("This is a spreadsheet, not a CSV file. Save it as CSV.")
-    lines = io.StringIO(text.rstrip("\x1a\0"), newline=None).readlines()
+    lines = io.StringIO(bytes_to_text(data).rstrip("\x1a\0"), newline=None).readlines()
     above, delimiter, names = _find_headings(lines)
     file_column = next(name for name in FILE_COLUMNS if name in names)
     reader = csv.reader(lines[above:], delimiter=delimiter, skipinitialspace=True)
@@ -58,11 +58,6 @@ def read_catalogue(path: Path) -> tuple[list[str], list[Row]]:
     return names, rows
 
 
-def _heading_to_name(heading: str) -> str:
-    """A name that can be typed as a filter: "Opus No." is opus_no."""
-    return re.sub(r"[\s_-]+", "_", tidy(heading).lower().strip("\ufeff\"'#*:. "))
-
-
 def _find_headings(lines: list[str]) -> tuple[int, str, list[str]]:
     """The lines above the headings, the delimiter and the names. A title may stand above."""
     alone = None
@@ -71,7 +66,7 @@ def _find_headings(lines: list[str]) -> tuple[int, str, list[str]]:
             cells = next(
                 csv.reader([line[:100_000]], delimiter=delimiter, skipinitialspace=True), []
             )
-            names = [_heading_to_name(cell) for cell in cells]
+            names = [label_to_field(cell) for cell in cells]
             named = [name for name in names if name]
             if set(FILE_COLUMNS).isdisjoint(names):
                 continue
@@ -90,7 +85,7 @@ def _find_headings(lines: list[str]) -> tuple[int, str, list[str]]:
 
 
 def _cells_to_row(line: int, cells: list[str], names: list[str], file_column: str) -> Row | None:
-    if [_heading_to_name(cell) for cell in cells[: len(names)]] == names:
+    if [label_to_field(cell) for cell in cells[: len(names)]] == names:
         return None
     filled = [cell for cell in cells if cell.strip()]
     if len(filled) < 2 and not re.search(r"\.\w{2,8}$", "".join(filled).strip()):

@@ -4,34 +4,25 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from typing import Any
 
 from pcsearch.notes import Notes
-from pcsearch.readers.files import bytes_to_text
 from pcsearch.readers.reading import VERSIONS, Reading
 
 _FIELD_CHARACTERS = 1000
 #: What notation programs leave in a field that the user never filled in.
 _PLACEHOLDER = re.compile(
-    r"\[?(untitled( score)?[ -]?\d*|title|composer( / arranger)?|lyricist|music21( fragment)?"
-    r"|.*\.(xml|musicxml|mxl|midi?|mscz|krn))\]?",
+    r"\[?(untitled( score)?[ -]?\d*|(sub)?title|composer( / arranger)?|lyricist|music21( fragment)?"
+    r"|.*\.(xml|musicxml|mxl|midi?|msc[zx]|krn|mus|sib|cpr|cwp|wrk))\]?",
     re.IGNORECASE,
 )
-#: What Shift JIS, GBK, Big5, EUC or Cyrillic look like when they are read as Windows-1252: signs
-#: that titles do not use, and accented letters side by side, as only in "ção" or "größe" otherwise.
-_FOREIGN = re.compile(
-    r"\x1b[$(]|[^\0-\x7fÀ-ÖØ-öø-ÿŒœŠšŽž‘’“”–—…©®°º«»¡¿´\xa0]|[^\0-\x7f]{3}"
-    r"|(?!ç[ãõ]|[äöüé]{2}|[öü]ß|[“«][À-Ý]|[à-ÿ][”»’…])[^\0-\x7f]{2}"
-)
 
 
-def legible(raw: bytes) -> str:
-    """Text that names no encoding is left out, unless it is UTF-8 or plainly Western."""
-    text = bytes_to_text(raw)
-    if text.encode(errors="replace") in raw and "\x1b" not in text:
-        return text
-    accented, plain = len(re.findall(r"[^\0-\x7f]", text)), len(re.findall("[A-Za-z]", text))
-    return "" if _FOREIGN.search(text) or accented >= plain else text
+def is_placeholder(text: str) -> bool:
+    """Also text that a program could not encode, and wrote mostly as question marks."""
+    lost = sum(map(len, re.findall(r"\?{2,}|\ufffd", text)))
+    return bool(_PLACEHOLDER.fullmatch(text)) or 0 < lost >= sum(map(str.isalpha, text))
 
 
 def tidy(text: str) -> str:
@@ -51,7 +42,7 @@ def to_reading(notes: Notes, reader: str, header: dict[str, str]) -> Reading:
     metadata: dict[str, Any] = {
         field: value
         for field, text in header.items()
-        if (value := tidy(text)) and not _PLACEHOLDER.fullmatch(value)
+        if text and (value := tidy(text)) and not is_placeholder(value)
     }
     if year := text_to_year(metadata.pop("year", "")):
         metadata["year"] = year
@@ -61,5 +52,26 @@ def to_reading(notes: Notes, reader: str, header: dict[str, str]) -> Reading:
 
 def join_titles(*titles: str | None) -> str:
     """One title from those of a work and of its movement."""
-    tidied = dict.fromkeys(tidy(title or "") for title in titles)
-    return ": ".join(title for title in tidied if title and not _PLACEHOLDER.fullmatch(title))
+    return ": ".join(filled(titles))
+
+
+def join_values(texts: Iterable[str | None]) -> str:
+    """One field from several values, such as two composers."""
+    return "; ".join(filled(texts))
+
+
+def title_fields(titles: Iterable[str | None]) -> dict[str, str]:
+    """The first is the title."""
+    first, *others = filled(titles) or [""]
+    return {"title": first, "other_titles": "; ".join(others)}
+
+
+def filled(texts: Iterable[str | None]) -> list[str]:
+    """The texts that say something, each once."""
+    tidied = dict.fromkeys(tidy(text) for text in texts if text)
+    return [text for text in tidied if text and not is_placeholder(text)]
+
+
+def label_to_field(label: str) -> str:
+    """A name that can be typed as a filter: "Opus No." is opus_no."""
+    return re.sub(r"[\s_-]+", "_", tidy(label).lower().strip("\ufeff\"'#*:. "))

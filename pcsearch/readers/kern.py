@@ -15,8 +15,9 @@ from pathlib import Path
 from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.readers.files import read_text, text_to_lines
-from pcsearch.readers.headers import to_reading
+from pcsearch.readers.headers import filled, join_values, title_fields, to_reading
 from pcsearch.readers.notation import (
+    NOISE,
     Bar,
     Join,
     Note,
@@ -30,20 +31,24 @@ from pcsearch.readers.notation import (
 )
 from pcsearch.readers.reading import Reading
 
+_RECORD = re.compile(r"!!! ?([A-Z]{3})\d{0,2}(@@?[\w-]*)?\s?:(.*)")
+#: For each field, its reference records, best first. COA is the attributed composer, COS the
+#: suspected one, COL a stage name and COC a group.
 _FIELDS = {
-    "OTL": "title",
-    "COM": "composer",
-    "ODT": "year",
-    "OPS": "opus",
-    "OPR": "work",
-    "SCT": "catalogue",
-    "AGN": "genre",
-    "LYR": "lyricist",
+    "composer": ("COM", "COA", "COS", "COL", "COC"),
+    "year": ("ODT",),
+    "opus": ("OPS",),
+    "work": ("OPR",),
+    "movement": ("OMD",),
+    "catalogue": ("SCT", "SCA"),
+    "genre": ("AGN",),
+    "lyricist": ("LYR", "LIB"),
+    "arranger": ("LAR", "LOR"),
 }
-_RECORD = re.compile(r"!!!([A-Z]{3})\d?(@@?\w+)?:(.*)")
+#: R marks an unpitched note, except after an ornament, where it is the closing turn.
+_UNPITCHED = re.compile(r"^[^TtMmWwS$O]*R")
 _DURATION = re.compile(r"(\d{1,9})(?:%(\d{1,9}))?")
 _PITCH = re.compile(r"([a-gA-G])\1*")
-_NOISE = 1e-6
 
 
 @dataclass
@@ -51,6 +56,7 @@ class _Spine:
     #: None for lyrics, dynamics and other spines that are not **kern.
     part: int | None
     drums: bool = False
+    ossia: bool = False
     end: float = 0
     graces: int = 0
 
@@ -71,14 +77,16 @@ def read(path: Path) -> list[Reading]:
 def text_to_readings(text: str) -> list[Reading]:
     check_letters(text)
     scores: list[_Score] = []
-    headers: list[dict[str, str]] = [{}]
+    headers: list[dict[str, list[str]]] = [{}]
     for number, line in enumerate(text_to_lines(text), 1):
         line = line.strip()
         open_score = bool(scores and scores[-1].spines)
         if line.startswith("!!!!SEGMENT") and len(headers) == len(scores):
             headers.append({})
-        elif (record := _RECORD.match(line)) and record[1] in _FIELDS:
-            headers[-1].setdefault(_FIELDS[record[1]], html.unescape(record[3][:1000]))
+        elif record := _RECORD.match(line):
+            # One @ marks a translation, and two the original language.
+            code = record[1] + "@" * ((record[2] or "").count("@") == 1)
+            headers[-1].setdefault(code, []).append(html.unescape(record[3][:1000]))
         elif line.startswith("**") and not open_score:
             kinds = line.split()
             parts = iter(range(kinds.count("**kern") - 1, -1, -1))  # the lowest staff is first
@@ -93,9 +101,21 @@ def text_to_readings(text: str) -> list[Reading]:
         played.append(unfold_sections(score.bars, score.order, repeats=False))
         check_notes(count := count + sum(len(bar.notes) + 1 for bar in played[-1]))
     return [
-        to_reading(bars_to_notes(bars), "kern", header)
-        for bars, header in zip(played, headers, strict=False)
+        to_reading(bars_to_notes(bars), "kern", _records_to_header(records))
+        for bars, records in zip(played, headers, strict=False)
     ]
+
+
+def _records_to_header(records: dict[str, list[str]]) -> dict[str, str]:
+    def values(*codes: str) -> list[list[str]]:
+        return [filled(records.get(code + mark, ())) for code in codes for mark in ("", "@")]
+
+    header = title_fields(
+        title for titles in values("OTL", "XEN", "OTP", "OTA") for title in titles
+    )
+    for name, codes in _FIELDS.items():
+        header[name] = join_values(next(filter(None, values(*codes)), ()))
+    return header
 
 
 def _read_line(score: _Score, tokens: list[str], number: int) -> None:
@@ -127,11 +147,11 @@ def _read_data(score: _Score, tokens: list[str]) -> None:
         elif notes:
             graced = True
             spine.graces += 1
-        for own, pitch, tied, join in () if spine.drums else notes:
+        for own, pitch, tied, join in () if spine.drums or spine.ossia else notes:
             bar.notes.append(Note(now, own, pitch, spine.part, spine.graces, tied, join))
     # The next line is when the first of the sounding notes ends.
-    if timed and not (graced and any(s.graces and s.end <= now + _NOISE for s in score.spines)):
-        bar.length = min((s.end for s in score.spines if s.end > now + _NOISE), default=now)
+    if timed and not (graced and any(s.graces and s.end <= now + NOISE for s in score.spines)):
+        bar.length = min((s.end for s in score.spines if s.end > now + NOISE), default=now)
 
 
 @functools.lru_cache(4096)
@@ -150,7 +170,7 @@ def _parse_token(token: str) -> tuple[float, tuple[tuple[float, int, bool, Join]
         elif "r" not in text and not _PITCH.search(text):
             continue
         lengths.append(length)
-        if "r" not in text and "R" not in text and (letters := _PITCH.search(text)):
+        if "r" not in text and not _UNPITCHED.match(text) and (letters := _PITCH.search(text)):
             count = len(letters[0])
             pitch = letter_to_pitch(
                 letters[1].upper(), 3 + count if letters[1] > "G" else 4 - count
@@ -206,12 +226,15 @@ def _read_interpretations(score: _Score, tokens: list[str]) -> None:
             score.bars[-1].tempos.append((score.bars[-1].length, float(tempo[1])))
         elif token.startswith("*clef"):
             spine.drums = token.startswith("*clefX")
+        elif token.startswith(("*S/", "*S-", "*Xstrophe")):
+            spine.ossia = token == "*S/ossia"
         elif token == "**kern":
             spine.part = place
         elif token == "*x":
             exchanged.append(len(spines))
         if token == "*v" and place and tokens[place - 1] == "*v":
             spines[-1].end = max(spines[-1].end, spine.end)
+            spines[-1].ossia &= spine.ossia
         elif token != "*-":
             spines.append(spine)
         if token in ("*^", "*+"):

@@ -1,6 +1,6 @@
 """Plain text of note names, as in a query: `E5 D#5 [A3 C4]:2 r:1/2`.
 
-Headings may stand above the notes. ABC and kern that were saved as .txt are read as such.
+Headings may stand above the notes.
 """
 
 from __future__ import annotations
@@ -15,8 +15,7 @@ from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 from pcsearch.notes.words import ANY, WORD, Pitches, letters_to_pitches, plain_signs, read_word
-from pcsearch.readers import abc, kern
-from pcsearch.readers.files import bytes_to_text, read_start, read_text, text_to_lines
+from pcsearch.readers.files import read_text, text_to_lines
 from pcsearch.readers.headers import to_reading
 from pcsearch.readers.notation import check_letters
 from pcsearch.readers.notation.timing import DEFAULT_TEMPO
@@ -35,31 +34,18 @@ _FIELD = re.compile(r"(?i)\s*(title|composer|year)\s*:(.*)")
 _LOWEST, _MIDDLE, _HIGHEST = 24, 65, 107
 
 
-def looks_like_music(path: Path) -> bool:
-    """Whether nearly all the first words are notes, as they are not in lyrics or a read-me."""
-    text = bytes_to_text(read_start(path, 2**20))[:4096]
+def looks_like_notes(text: str) -> bool:
+    """Whether nearly all the words are notes, as they are not in lyrics or a read-me."""
     shares = [_count_notes(words) for _, words in _split(text)[1]]
     notes, words = sum(count for count, _ in shares), sum(count for _, count in shares)
-    return _is_abc(text) or _is_kern(text) or (notes >= 3 and notes >= 0.8 * words)
+    return notes >= 3 and notes >= 0.8 * words
 
 
 def read(path: Path) -> list[Reading]:
     text = read_text(path, limits.TEXT_BYTES)
-    if _is_abc(text):
-        return abc.text_to_readings(text)
-    if _is_kern(text):
-        return kern.text_to_readings(text)
     check_letters(text)
     header, lines = _split(text)
     return [to_reading(_lines_to_notes(lines), "names", header)]
-
-
-def _is_abc(text: str) -> bool:
-    return all(re.search(rf"(?:^|[\r\n]){field}", text) for field in (r"X: ?\d", "K:"))
-
-
-def _is_kern(text: str) -> bool:
-    return bool(re.search(r"(?:^|[\r\n\t])\*\*kern\s", text))
 
 
 def _split(text: str) -> tuple[dict[str, str], list[tuple[int, list[str]]]]:

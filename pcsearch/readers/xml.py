@@ -2,14 +2,59 @@
 
 from __future__ import annotations
 
+import io
 import math
 import re
+import zipfile
+import zlib
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
-from pcsearch.readers.files import bytes_to_text
+from pcsearch.readers.files import bytes_to_text, check_size
+
+#: Some programs copy control characters from lyrics and titles, which XML forbids.
+FORBIDDEN = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f]")
+_CONTAINER = "META-INF/container.xml"
+
+
+def declared_encoding(data: bytes) -> str:
+    found = re.match(rb"\s*<\?xml[^>]*encoding\s*=\s*.([\w-]+)", data[:200])
+    return found[1].decode() if found else ""
+
+
+def unpack(data: bytes, suffixes: tuple[str, ...]) -> bytes:
+    """The score in a zip file, such as an .mxl. Other data is the score itself."""
+
+    def member(name: str) -> bytes:
+        entry = archive.getinfo(name)
+        check_size(entry.file_size, limits.XML_BYTES, "Unpacked, the score")
+        if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise ReadError("This is not a valid packed score: it is not packed with deflate.")
+        with archive.open(entry) as file:
+            return file.read(entry.file_size)
+
+    if not data.startswith(b"PK"):
+        return data
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        names = archive.namelist()
+        roots = bytes_to_tree(member(_CONTAINER)).iter("rootfile") if _CONTAINER in names else ()
+        # Programs disagree on the encoding of names in a zip, so the listed one may not be found.
+        listed = [name for entry in roots if (name := entry.get("full-path", "")) in names]
+        scores = [
+            name
+            for name in listed + sorted(names, key=lambda name: name.count("/"))
+            if name.lower().endswith(suffixes) and not name.startswith(("META-INF", "__MACOSX"))
+        ] + listed
+        if not scores:
+            raise ReadError("This is not a valid packed score: it holds no score.")
+        return member(scores[0])
+    except ReadError:
+        raise
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError):
+        raise ReadError("This is not a valid packed score: it is damaged or encrypted.") from None
 
 
 def bytes_to_tree(data: bytes) -> Element:
@@ -37,8 +82,7 @@ def bytes_to_tree(data: bytes) -> Element:
     parser.StartElementHandler, parser.EndElementHandler = start, end
     parser.CharacterDataHandler, parser.EntityDeclHandler = builder.data, refuse
     try:
-        # Some programs copy control characters from lyrics and titles, which XML forbids.
-        parser.Parse(re.sub("[\0-\x08\x0b\x0c\x0e-\x1f]", "", bytes_to_text(data).lstrip()), True)
+        parser.Parse(FORBIDDEN.sub("", bytes_to_text(data, declared_encoding(data)).lstrip()), True)
     except (expat.ExpatError, UnicodeError) as error:
         raise ReadError(f"This is not valid XML: {error}.") from None
     return builder.close()

@@ -69,25 +69,13 @@ def _tone(pitch: int, count: int) -> np.ndarray:
 
 def recording(path: Path, start: float, seconds: float) -> np.ndarray:
     """A stretch of an audio or video file, in stereo."""
-    import av
+    from pcsearch.listening.decoding import decode_stereo
 
-    from pcsearch.listening.decoding import open_sound
-
-    blocks, wanted, skip = [], int(seconds * RATE), None
-    with open_sound(path) as (container, stream):
-        origin = float((stream.start_time or 0) * (stream.time_base or 0))
-        if start > 1:  # a second early, as a decoder needs the packets before
-            container.seek(int((origin + start - 1) * av.time_base))
-        resampler = av.AudioResampler("fltp", "stereo", RATE)
-        count = 0
-        for frame in container.decode(stream):
-            if skip is None:
-                skip = max(0, round((origin + start - (frame.time or 0)) * RATE))
-            for block in resampler.resample(frame):
-                blocks.append(block.to_ndarray().T)
-                count += block.samples
-            if count >= skip + wanted:
-                break
-    if skip is None or count <= skip:
+    blocks, wanted, count = [], int(seconds * RATE), 0
+    for block in decode_stereo(path, RATE, start):
+        blocks.append(block)
+        if (count := count + len(block)) >= wanted:
+            break
+    if not blocks:
         raise ReadError("The recording ends before the match.")
-    return np.concatenate(blocks)[skip : skip + wanted]
+    return np.concatenate(blocks)[:wanted]

@@ -27,8 +27,6 @@ _RATE = 44_100
 #: Two channels of 16 bits.
 _FRAME_BYTES = 4
 _HEADER = struct.Struct("<4sI4s4sIHHIIHH4sI")
-#: A decoder needs some sound before the place sought, to settle.
-_RUN_UP_SECONDS = 1
 
 
 #: Answers with a piece's recording, or with the part that a Range header asks for.
@@ -101,35 +99,10 @@ def _take(blocks: Iterator[bytes], count: int) -> Iterator[bytes]:
 
 def _samples(recording: Recording, rate: int, offset: int) -> Iterator[bytes]:
     """The stereo samples, from a byte of them on."""
-    import av
+    from pcsearch.listening.decoding import decode_stereo
 
-    from pcsearch.listening.decoding import (
-        BLOCK_SAMPLES,
-        open_sound,
-        packets_to_frames,
-        read_packets,
-    )
-
-    # In this order, so that what FFmpeg has opened is known not to have been replaced.
-    with open_sound(recording.path) as (container, stream), recording.open():
-        sought = offset / _FRAME_BYTES / rate - _RUN_UP_SECONDS
-        skip = offset
-        if sought > 0 and stream.time_base:
-            # A piece's times count from the first sample that is decoded, whatever its time stamp.
-            zero = next((frame.time or 0 for frame in container.decode(stream)), 0)
-            container.seek(int((zero + sought) / stream.time_base), stream=stream)
-            landed = next(container.decode(stream), None)
-            if landed is None or landed.time is None:
-                return
-            reached = landed.time + landed.samples / landed.sample_rate - zero
-            skip -= round(reached * rate) * _FRAME_BYTES
-            yield bytes(max(0, -skip))
-        resampler = av.AudioResampler("s16", "stereo", rate, BLOCK_SAMPLES)
-        for frame in itertools.chain(
-            packets_to_frames(stream, read_packets(container, stream)), [None]
-        ):
-            for block in resampler.resample(frame):
-                data = block.to_ndarray().tobytes()
-                if skip < len(data):
-                    yield data[max(0, skip) :]
-                skip -= len(data)
+    first, skip = divmod(offset, _FRAME_BYTES)
+    for block in decode_stereo(recording.path, rate, first / rate):
+        recording.open().close()  # refuses a file that was replaced before FFmpeg opened it
+        yield (block * 2**15).round().clip(-(2**15), 2**15 - 1).astype("<i2").tobytes()[skip:]
+        skip = 0

@@ -55,6 +55,12 @@ def test_pitches(text, expected):
         ("C|\n:D : |E", "CDDE"),
         ("|:C|1D:|2E!fine!||F!D.C.!|", "CDCEFCE"),
         ("C|SD|E!dacoda!|F!D.S.!|OG|", "CDEFDEG"),
+        ("C|!fine!DE|F!D.C.!|", "CDEFCD"),
+        ("CS|DE|!D.S.!F|", "CDEFDEF"),
+        ("U:T=!segno!\nK:C\nCTD|E!D.S.!|", "CDEDE"),
+        ("K:C\nV:1\nCSD|E!D.S.!|\nV:2\nFG|A|", "CFDGEADGEA"),
+        ("P:BA\nK:C\nV:1\nP:A\nC|\nP:B\nD|\nV:2\nP:A\nE|\nP:B\nF|", "DFCE"),
+        ("K:C\n+ff+C +EG+|\nW:|: Fade", "CEG"),
         ("C|D!D.C.!|E:|", "CDCDEE"),
         ("P:(AB)2A\nK:C\nP:A\nC|\nP:B\n|:D:|", "CDDCDDC"),
     ],
@@ -144,3 +150,10 @@ def test_errors_name_the_cause(text, cause):
 @pytest.mark.parametrize("signs", [">>>>", ">>> >", ">" * 6000], ids=len)
 def test_broken_rhythm_does_not_pile_up(signs):
     assert abc.text_to_notes(f"M:2/4\nK:C\nA{signs}B|") == abc.text_to_notes("M:2/4\nK:C\nA>>>B|")
+
+
+def test_every_title_is_kept_with_its_accents(tmp_path):
+    path = tmp_path / "a.abc"
+    path.write_text("X:1\nT:{\\/L}\\;aka\nT:Gannet\n+:Rock\nC:A\nC:B\nK:C\nC|")
+    named = {"title": "Łąka", "other_titles": "Gannet Rock", "composer": "A; B"}
+    assert read(path)[0].metadata == named | {"kind": "score"}

@@ -158,7 +158,8 @@ def test_tags_are_read_and_do_not_change_the_hash(tmp_path, suffix):
     texts = {"title": "Ария", "composer": "Dvořák", "artist": "A", "album": "B", "genre": "Opera"}
     tags = texts | {"date": "1901-03-31", "track": "03/12"}
     tagged = save(tmp_path / f"a.{suffix}", play(TUNE[:2]), tags)
-    assert audio.read_tags(tagged) == texts | {"kind": "audio", "year": 1901, "track": 3}
+    numbers = {"date": "1901-03-31", "year": 1901, "track": 3}
+    assert audio.read_tags(tagged) == texts | numbers | {"kind": "audio"}
     assert audio.sound_hash(tagged) == audio.sound_hash(save(tagged, play(TUNE[:2])))
     assert audio.sound_hash(tagged) != audio.sound_hash(save(tagged, play(TUNE[1:3])))
 
@@ -166,7 +167,7 @@ def test_tags_are_read_and_do_not_change_the_hash(tmp_path, suffix):
 @pytest.mark.parametrize("suffix", ["wav", "aiff", "mp3"])
 @pytest.mark.parametrize(
     ("title", "encoding", "read"),
-    [("Für Élise’s", "cp1252", "Für Élise’s"), ("Ария", "utf-8", "Ария"), ("Ария", "cp1251", "a")],
+    [("Für Élise’s", "cp1252", "Für Élise’s"), *(("Ария", e, "Ария") for e in ("utf-8", "cp1251"))],
 )
 def test_tags_in_the_encoding_of_an_old_program(tmp_path, suffix, title, encoding, read):
     path, raw = tmp_path / f"a.{suffix}", title.encode(encoding)

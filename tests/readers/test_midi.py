@@ -63,6 +63,20 @@ def test_tempo_in_any_track_but_type_2_tracks_are_pieces():
     assert [piece.notes.onset.tolist() for piece in pieces] == [[0.5, 1.5], [0, 0.5]]
 
 
+def sysex(text, delta=0):
+    return bytes([delta, 0xF0, len(text) + 1]) + text + b"\xf7"
+
+
+def test_drums_are_set_for_each_port_until_a_reset():
+    drums, reset = sysex(b"\x43\x10\x4c\x08\0\x07\2"), b"\x7e\x7f\x09\1"
+    assert len(heard(midi(meta(9, b"A") + TWO, meta(9, b"B") + drums + TWO))) == 2
+    assert len(heard(midi(drums + TWO + sysex(reset) + TWO))) == 2
+    assert len(heard(midi(drums + TWO, sysex(reset), meta(0x21, b"\1") + TWO))) == 2
+    assert (
+        len(heard(midi(sysex(b"\x43\x10\x4c\x08\x09\x07\0") + TWO.replace(b"\x90", b"\x99")))) == 2
+    )
+
+
 def test_drums_follow_banks_and_gs_messages():
     melodic_ten = b"\0\xf0\x0a\x41\x10\x42\x12\x40\x10\x15\0\x1b\xf7"
     assert len(heard(midi(melodic_ten + TWO.replace(b"\x90", b"\x99")))) == 2
@@ -78,10 +92,12 @@ def test_drums_follow_banks_and_gs_messages():
         ([meta(3, b"") + TWO], "Étude"),
         ([meta(3, b"Track 1"), TWO], "Étude"),
         ([meta(3, b"Dulcimer") + TWO, TWO], "Étude"),
+        ([meta(3, b"????? 2 ??? mix") + TWO], "Étude"),
+        ([meta(3, b"Why??") + TWO], "Why??"),
         ([meta(3, b"Tr\xe4umerei\0"), TWO], "Träumerei"),
         ([meta(3, "荒城の月".encode()), TWO], "荒城の月"),
         *(
-            ([meta(3, title.encode(encoding)), TWO], "Étude")
+            ([meta(3, title.encode(encoding)), TWO], title)
             for title, encoding in [
                 ("荒城の月", "shift_jis"),
                 ("Final Fantasy 月", "shift_jis"),

@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from pcsearch.errors import ReadError
-from pcsearch.readers import kern, pae, read
+from pcsearch.readers import VERSIONS, kern, pae, read
 
 SAMPLES = Path(__file__).parent / "samples"
 DUET = (SAMPLES / "duet.musicxml").read_text(encoding="utf-8")
@@ -21,7 +21,7 @@ def test_musicxml_sounds_at_concert_pitch_with_ties_and_repeats():
     assert set(notes.bar) == {7} and notes.notated
     title = "Duette: Für Klarinette"
     assert reading.metadata == {"title": title, "composer": "Anon.", "kind": "score"}
-    assert reading.source == {"reader": "musicxml", "version": 1}
+    assert reading.source == {"reader": "musicxml", "version": VERSIONS["musicxml"]}
 
 
 def test_mxl(tmp_path):
@@ -74,6 +74,15 @@ def test_kern_with_sections_and_split_spines():
     assert notes.part[-5:].tolist() == [1, 0, 0, 0, 0]
     assert notes.bar.tolist() == [1] * 10 + [2] * 5
     assert (reading.metadata["title"], reading.metadata["year"]) == ("Menüett", 1725)
+
+
+def test_kern_signifiers_ossias_and_records():
+    records = "!!!OTL@EN: Night\n!!!OTL@@DE: Nacht\n!!!COM:\n!!!COS1: A\n!!!COS2: B\n"
+    music = "**kern 4cWR 4Rd 4ccr *^ *S/sic\t*S/ossia 4e\t4f *v\t*v 4g *-".replace(" ", "\n")
+    (reading,) = kern.text_to_readings(records + music)
+    assert reading.notes.pitch.tolist() == [60, 64, 67]
+    named = {"title": "Nacht", "other_titles": "Night", "composer": "A; B"}
+    assert reading.metadata == named | {"kind": "score"}
 
 
 def test_kern_repeats_by_bar_lines_and_segments_are_pieces():

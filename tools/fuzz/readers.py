@@ -27,11 +27,12 @@ import numpy as np
 
 from pcsearch import readers
 from pcsearch.errors import ReadError
-from pcsearch.listening.decoding import decode
-from pcsearch.readers import abc, audio, pae
+from pcsearch.listening.decoding import decode, decode_stereo
+from pcsearch.readers import abc, audio, cue, pae
 from pcsearch.readers.catalogue import read_catalogue
 
 SAMPLES = Path(__file__).parents[2] / "tests" / "readers" / "samples"
+CASES = SAMPLES.parent / "cases"
 SLOW_SECONDS = 5
 HUNG_SECONDS = 60
 NUMBERS = [b"0", b"-1", b"00", b"1e308", b"1e-320", b"nan", b"999", b"9" * 12, b"9" * 5000, b""]
@@ -40,7 +41,9 @@ WORDS = (
     b"|: :| :: |1 :|2 [1-99 & (3 (0 (3:0:9 { } [ ] - > << / Z99 !D.C.! !D.S.! !fine! !coda! "
     b"!segno! [K: [V:2] [P:A] [L:1/0] [M:0/0] [Q:0] \nP:(AB)9\n \nV:3\n *^ *v *x *+ *- **kern "
     b'*>[A] *>A1 = q % _ ^ qq r i f ! ;0) =0 $ @ " , ; : \t \n \r \0 \xff\x2f\0 \xf0 MTrk MThd '
-    b'<chord/> <grace/> <mRpt/> <sound\tdacapo="yes"/> \tcopyof="#a" \txml:id="a"'
+    b'<chord/> <grace/> <mRpt/> <sound\tdacapo="yes"/> \tcopyof="#a" \txml:id="a" <mRpt2/> '
+    b'<beatRpt/> <octave\ttstamp2="1m+1"/> <sound\tsegno="a"/> <record> </record> <endRepeat/> '
+    b"<MeasureRepeat/> <endTuplet/> <tick>9</tick> (cb3) x vv \xc3\xa4 \xe0\xe1\xe2"
 ).split(b" ")
 #: A codec for each container.
 SOUNDS = {"wav": "pcm_s16le", "aiff": "pcm_s16be", "caf": "pcm_s16le", "flac": "flac"}
@@ -68,7 +71,7 @@ def recorded(container: str, codec: str) -> bytes:
     with av.open(data, "w", format=container) as file:
         file.metadata.update(title="Air", date="1731")
         stream = file.add_stream(codec, 48_000, layout="stereo")
-        stream.bit_rate = 64_000
+        stream.codec_context.bit_rate = 64_000
         tone = np.tile(0.3 * np.sin(np.arange(9600, dtype=np.float32) / 17), (2, 1))
         frame = av.AudioFrame.from_ndarray(tone, "fltp", "stereo")
         frame.sample_rate, frame.pts = 48_000, 0
@@ -78,7 +81,7 @@ def recorded(container: str, codec: str) -> bytes:
 
 def _listen(path: Path) -> object:
     """All that touches the file's bytes. The model, which sees only samples, is not needed."""
-    samples = sum(map(len, decode(path, audio.RATE)))
+    samples = sum(map(len, decode(path, 22_050))) + sum(map(len, decode_stereo(path, 8000, 0.1)))
     return samples, audio.read_tags(path), audio.duration(path), audio.sound_hash(path)
 
 
@@ -95,15 +98,25 @@ def targets() -> dict[str, tuple[str, Callable[[Path], object], list[bytes]]]:
     """For each reader: a suffix, the call, and inputs to start from."""
     sample = {path.suffix: path.read_bytes() for path in SAMPLES.iterdir()}
     incipit = json.dumps({"keysig": "xF", "data": "'4C8DE/(6ABC)qq8ABr2C"}).encode()
+    riff = b"RIFF\0\0\0\0RMIDdata\0\0\0\0" + MIDI
+
+    def small(suffix: str) -> list[bytes]:
+        return [p.read_bytes() for at in (SAMPLES, CASES) for p in sorted(at.glob(f"*{suffix}"))]
+
     return {
-        "midi": (".mid", readers.read, [MIDI, b"RIFF\0\0\0\0RMIDdata\0\0\0\0" + MIDI]),
-        "musicxml": (".xml", _walk_and_read, [sample[".musicxml"]]),
+        "midi": (".mid", readers.read, [MIDI, riff, *small(".mid")]),
+        "musicxml": (".xml", _walk_and_read, small(".musicxml")),
         "mxl": (".mxl", readers.read, [packed(sample[".musicxml"])]),
-        "mei": (".mei", readers.read, [sample[".mei"]]),
-        "kern": (".krn", readers.read, [sample[".krn"]]),
-        "abc": (".abc", readers.read, [sample[".abc"]]),
-        "pae": (".pae", readers.read, [sample[".pae"], incipit]),
-        "names": (".txt", _walk_and_read, [sample[".txt"]]),
+        "musescore": (".mscx", readers.read, small(".mscx")),
+        "mei": (".mei", readers.read, small(".mei")),
+        "kern": (".krn", readers.read, small(".krn")),
+        "abc": (".abc", readers.read, small(".abc")),
+        "pae": (".pae", readers.read, [*small(".pae"), incipit]),
+        "marc": (".xml", _walk_and_read, small(".xml")),
+        "gabc": (".gabc", readers.read, small(".gabc")),
+        "text": (".txt", _walk_and_read, small(".txt")),
+        "cantus": (".csv", _walk_and_read, [b"incipit,volpiano\nAve,1---f--ij--Ij---4\n"]),
+        "cue": (".cue", cue.read_sheet, small(".cue")),
         "catalogue": (".csv", read_catalogue, [sample[".csv"]]),
         # FFmpeg goes by the contents, so one suffix serves for every container.
         "audio": (".wav", _listen, [recorded(*pair) for pair in SOUNDS.items()]),

@@ -10,8 +10,8 @@ import numpy as np
 from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
-from pcsearch.readers.abc.tune import FIELD, Tune
-from pcsearch.readers.files import read_text, text_to_lines
+from pcsearch.readers.abc.tune import FIELD, Tune, fields_to_header
+from pcsearch.readers.files import bytes_to_text, read_bytes, text_to_lines
 from pcsearch.readers.headers import tidy, to_reading
 from pcsearch.readers.notation import check_letters
 from pcsearch.readers.reading import Reading, with_faults
@@ -23,7 +23,9 @@ _WORDS = re.compile(rb'\n[A-WYZa-z+]:(?![|:])[^\r\n]*|%[^\r\n]*|"[^"\r\n]*+"|![a
 
 
 def read(path: Path) -> list[Reading]:
-    return text_to_readings(read_text(path, limits.TEXT_BYTES))
+    data = read_bytes(path, limits.TEXT_BYTES)
+    declared = re.search(rb"(?:%%|I:) ?abc-charset +([\w-]{1,30})", data)
+    return text_to_readings(bytes_to_text(data, declared[1].decode() if declared else ""))
 
 
 def text_to_notes(text: str) -> Notes:
@@ -54,7 +56,7 @@ def text_to_readings(text: str) -> list[Reading]:
             check_letters("".join(line for _, line in lines))
             for number, line in shared:  # noqa: B007 (the message below needs the number)
                 tune.read_line(line)
-            inherited, tune.header = tune.header, {}
+            inherited, tune.texts = tune.texts, {}
             for number, line in lines:  # noqa: B007
                 tune.read_line(line)
             if not _has_notes(tune):
@@ -62,11 +64,11 @@ def text_to_readings(text: str) -> list[Reading]:
             number = lines[0][0]
             notes = tune.to_notes()
         except ReadError as error:
-            title = tidy(tune.header.get("title", ""))[:60]
+            title = tidy(tune.texts.get("T", [""])[0])[:60]
             faults.append(f"Line {number}{f' ({title})' if title else ''}: {error}")
             continue
         _check_count(count := count + len(notes))
-        readings.append(to_reading(notes, "abc", inherited | tune.header))
+        readings.append(to_reading(notes, "abc", fields_to_header(inherited | tune.texts)))
     if not readings and not faults:
         raise ReadError(
             "The file has no ABC tune with notes. A tune has X:, T: and K:, then music."

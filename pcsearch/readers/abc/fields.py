@@ -18,11 +18,15 @@ _KEY = re.compile(
     r"(?i:(lyd|maj|ion|mix|dor|min|aeo|phr|loc|m(?![a-z]))[a-z]*+(?!=))?"
 )
 _FRACTION = re.compile(r"(\d{1,4})\s*/\s*(\d{1,4})")
-_ACCENTS = dict(
-    zip("`'^~\"cuvH", "\u0300\u0301\u0302\u0303\u0308\u0327\u0306\u030c\u030b", strict=True)
+_MARKS = "\u0300\u0301\u0302\u0303\u0308\u0327\u0306\u030c\u030b\u0328\u0304\u0307"
+_ACCENTS = dict(zip("`'^~\"cuvH;=.", _MARKS, strict=True))
+_SPELLED = "ss AE ae OE oe AA aa DH dh TH th /O /o /L /l /D /d % & \\"
+_LIGATURES = dict(zip(_SPELLED.split(), "ßÆæŒœÅåÐðÞþØøŁłĐđ%&\\", strict=True))
+_ESCAPE = re.compile(
+    r"(\{)?\\(?:(?:u|U(?=[0-9a-fA-F]{8})0000)(?P<code>[0-9a-fA-F]{4})"
+    rf"|(?P<ligature>{'|'.join(map(re.escape, _LIGATURES))})"
+    rf"|(?P<accent>[{re.escape(''.join(_ACCENTS))}])(?P<letter>[A-Za-z]))(?(1)\}})"
 )
-_LIGATURES = {"ss": "ß", "AE": "Æ", "ae": "æ", "OE": "Œ", "oe": "œ", "AA": "Å", "aa": "å"}
-_LIGATURES |= {"/O": "Ø", "/o": "ø", "%": "%", "&": "&", "\\": "\\"}
 
 
 def text_to_key(text: str, current: dict[str, int]) -> dict[str, int]:
@@ -93,9 +97,8 @@ def unescape(text: str) -> str:
     r"""Accents written as \"u, \u00fc or &uuml;."""
 
     def replace(found: re.Match[str]) -> str:
-        if found[1]:
-            return html.unescape(f"&#x{found[1]};")
-        return _LIGATURES[found[2]] if found[2] else found[4] + _ACCENTS[found[3]]
+        if found["code"]:
+            return html.unescape(f"&#x{found['code']};")
+        return _LIGATURES.get(found["ligature"]) or found["letter"] + _ACCENTS[found["accent"]]
 
-    escape = r"\\(?:u([0-9a-fA-F]{4})|(ss|AE|ae|OE|oe|AA|aa|/[Oo]|[%&\\])|([`'^~\"cuvH])([A-Za-z]))"
-    return unicodedata.normalize("NFC", html.unescape(re.sub(escape, replace, text)))
+    return unicodedata.normalize("NFC", html.unescape(_ESCAPE.sub(replace, text)))

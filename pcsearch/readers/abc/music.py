@@ -38,6 +38,8 @@ _SYMBOL = re.compile(
     """,
     re.VERBOSE,
 )
+#: A chord as ABC 1 wrote it, +CEG+, which is not a decoration such as +ff+.
+_OLD_CHORD = re.compile(r"\+(?!f+\+)((?:[\^_=]{0,2}[A-Ga-g][,']{0,4}[\d/]{0,4}){2,12})\+")
 #: What word processors and other programs make of ABC's characters.
 _PLAIN = str.maketrans("’‘“”„–—", '\'\'"""--')
 _SIGNS = {"segno": "segno", "s": "segno", "fine": "fine", "dacoda": "tocoda", "tocoda": "tocoda"}
@@ -54,7 +56,7 @@ def is_prose(line: str) -> bool:
 
 def read_music(tune: Tune, line: str, *, strict: bool) -> None:
     """In a file, symbols that we do not know are passed over, as the standard asks."""
-    for found in _SYMBOL.finditer(line.translate(_PLAIN)):
+    for found in _SYMBOL.finditer(_OLD_CHORD.sub(r"[\1]", line.translate(_PLAIN))):
         kind, text, voice = found.lastgroup, found[0], tune.voice
         if kind == "note":
             units = _length(found["length"])
@@ -63,6 +65,8 @@ def read_music(tune: Tune, line: str, *, strict: bool) -> None:
             voice.bar_line(found["line"].replace(" ", ""), found["ending"] or "")
         elif kind == "field":
             tune.read_field(text[1], text[3:].rstrip("]").strip())
+        elif text in tune.symbols:
+            _read_symbol(voice, "decoration", tune.symbols[text])
         elif kind == "unknown" and (strict or text in "♯♭"):
             raise ReadError(
                 f"{text!r} has no meaning there in ABC. Notes are A to G; "
@@ -70,6 +74,7 @@ def read_music(tune: Tune, line: str, *, strict: bool) -> None:
             )
         elif kind != "space":
             _read_symbol(voice, kind, text)
+    tune.voice.end_line()
 
 
 def _read_symbol(voice: Voice, kind: str | None, text: str) -> None:
@@ -79,7 +84,7 @@ def _read_symbol(voice: Voice, kind: str | None, text: str) -> None:
     elif kind == "chord_end":
         voice.close_chord(_length(text[1:]))
     elif kind == "rest" and voice.chord is None and not voice.in_grace:
-        voice.advance([], _length(text[1:]) * voice.unit)
+        voice.rest(_length(text[1:]) * voice.unit)
     elif kind == "bars":
         voice.rest_bars(int(text[1:] or 1))
     elif kind == "bracket":

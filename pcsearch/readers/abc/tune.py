@@ -7,19 +7,33 @@ import re
 from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 from pcsearch.readers.abc import fields
+from pcsearch.readers.abc.following import follow
 from pcsearch.readers.abc.music import is_prose, read_music
 from pcsearch.readers.abc.voice import Voice
+from pcsearch.readers.headers import join_values, title_fields
 from pcsearch.readers.notation import bars_to_notes, check_notes, unfold_sections
 
-#: "A:|" is music, not a field.
-FIELD = re.compile(r"([A-Za-z+]):(?![|:])(.*)")
-_METADATA = {"T": "title", "C": "composer", "R": "rhythm", "O": "origin", "B": "book"}
+#: "A:|" is music, not a field; "w:|" is a line of words.
+FIELD = re.compile(r"([A-Za-z+]):(?:(?![|:])|(?<=[wWsrNH+]:))(.*)")
+_METADATA = {"C": "composer", "R": "rhythm", "O": "origin", "B": "book", "S": "source"}
 _VOICES = 256
+
+
+def fields_to_header(texts: dict[str, list[str]]) -> dict[str, str]:
+    header = {
+        name: join_values(texts[letter]) for letter, name in _METADATA.items() if letter in texts
+    }
+    return title_fields(texts.get("T", ())) | header
 
 
 class Tune:
     def __init__(self) -> None:
-        self.header: dict[str, str] = {}
+        #: The values of the fields that are metadata, by letter; and the one that `+:` continues.
+        self.texts: dict[str, list[str]] = {}
+        self.continued = ""
+        #: What `U:` made each letter stand for.
+        self.symbols: dict[str, str] = {}
+        self.parts: set[str] = set()
         #: Holds the header's settings, which each voice starts from.
         self.defaults = Voice()
         self.voices: dict[str, Voice] = {}
@@ -46,8 +60,13 @@ class Tune:
 
     def read_field(self, name: str, text: str) -> None:
         text, voice = text[:1000], self.voice
-        if name in _METADATA:
-            self.header.setdefault(_METADATA[name], fields.unescape(text))
+        self.continued = self.continued if name == "+" else name
+        if name == "T" or name in _METADATA:
+            self.texts.setdefault(name, []).append(fields.unescape(text))
+        elif name == "+" and (values := self.texts.get(self.continued)):
+            values[-1] = f"{values[-1]} {fields.unescape(text)}"[:1000]
+        elif name == "U" and (found := re.match(r"([~H-Wh-w])\s*=\s*(\S+)", text)):
+            self.symbols[found[1]] = found[2]
         elif name == "K":
             voice.key = fields.text_to_key(text, voice.key)
             voice.set_clef(text)
@@ -63,7 +82,7 @@ class Tune:
             self.tempo = text
         elif name == "P" and self.in_body:
             if self.order and text:
-                next(iter(self.voices.values())).split().section = text[0]
+                self._start_part(text[0])
         elif name == "P":
             self.order = fields.text_to_order(text)
         elif name == "V" and text:
@@ -81,16 +100,23 @@ class Tune:
         count = 0
         for voice in voices:
             voice.close_chord(1)
+            voice.end_line()
             voice.split()
+            if len(voice.coda_exits) == 2:  # the first of two coda signs means "to coda"
+                voice.coda_exits[0].signs |= {"tocoda"}
         for voice in voices:
             if voice is not voices[0]:
-                voice.copy_repeats(voices[0])
-            codas = [bar for bar in voice.bars if "coda" in bar.signs]
-            if len(codas) == 2:  # the first of two coda signs means "to coda"
-                codas[0].signs |= {"tocoda"}
+                voice.bars = follow(voice.bars, voices[0].bars)
             played.append(unfold_sections(voice.bars, self.order, repeats=True))
             check_notes(count := count + sum(len(bar.notes) + 1 for bar in played[-1]))
         return bars_to_notes(*played)
+
+    def _start_part(self, name: str) -> None:
+        """The first voice holds the marks. Where each voice has them, the others' are repeats."""
+        leader = next(iter(self.voices.values()))
+        if name not in self.parts or self.voice is leader:
+            leader.split().section = name
+            self.parts.add(name)
 
     def _nothing_yet(self) -> bool:
         return list(self.voices) == [""] and len(self.voice.bars) == 1 and not self.voice.now

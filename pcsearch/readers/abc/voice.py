@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import itertools
 import re
 from dataclasses import dataclass, field
@@ -10,6 +9,8 @@ from dataclasses import dataclass, field
 from pcsearch.errors import ReadError
 from pcsearch.readers.abc.fields import ACCIDENTALS
 from pcsearch.readers.notation import (
+    NOISE,
+    START_SIGNS,
     Bar,
     Note,
     check_bars,
@@ -18,8 +19,6 @@ from pcsearch.readers.notation import (
     fifths_to_key,
     letter_to_pitch,
 )
-
-_NOISE = 1e-6
 
 
 @dataclass
@@ -50,6 +49,11 @@ class Voice:
     #: Whether a repeat is open; if not, the bar after the last double bar, where one would start.
     in_repeat: bool = False
     strain: Bar | None = None
+    #: Signs such as "segno" that wait for their note, and a bar that a Fine's note has ended.
+    signs: frozenset[str] = frozenset()
+    finished: Bar | None = None
+    #: For each coda sign, the bar that a jump from it would leave.
+    coda_exits: list[Bar] = field(default_factory=list)
 
     def fork(self, part: int) -> Voice:
         """A new voice with the settings of this one."""
@@ -61,6 +65,8 @@ class Voice:
         return 4 * self.meter[0] / self.meter[1] if self.meter else 0
 
     def add_note(self, accidental: str, letter: str, octaves: str, units: float) -> None:
+        if (self.signs or self.finished) and not self.chord:
+            self._place_signs()
         octave = 4 + letter.islower() + octaves.count("'") - octaves.count(",")
         natural = letter_to_pitch(letter.upper(), octave)
         reach = natural if self.propagate == "octave" else natural % 12
@@ -121,8 +127,12 @@ class Voice:
         time = time or (3 if count in (2, 4, 8) or (compound and count not in (3, 6)) else 2)
         self.tuplet, self.tuplet_left = time / count, span or count
 
+    def rest(self, length: float) -> None:
+        self._place_signs()
+        self.advance([], length)
+
     def rest_bars(self, count: int) -> None:
-        self.advance([], count * (self.bar_length or 4))
+        self.rest(count * (self.bar_length or 4))
 
     def overlay(self) -> None:
         self.bars[-1].length = max(self.bars[-1].length, self.now)
@@ -139,7 +149,8 @@ class Voice:
 
     def bar_line(self, line: str, ending: str) -> None:
         self.close_chord(1)
-        self.accidentals, self.in_grace = {}, False
+        self.end_line()
+        self.accidentals, self.in_grace, self.finished = {}, False, None
         before, bar = self.bars[-1], self.split()
         if bar is not before:
             self._number(before, bar, plain=line == "|" and not ending)
@@ -163,12 +174,12 @@ class Voice:
 
     def _number(self, before: Bar, bar: Bar, *, plain: bool) -> None:
         """An upbeat is bar 0, and a repeat sign inside a bar does not start another."""
-        short = bar.beat < self.bar_length - _NOISE
+        short = bar.beat < self.bar_length - NOISE
         if short and len(self.bars) == 2:
             before.number = 0
         elif short and not plain and not before.ending:
             return
-        elif before.beat and bar.beat > self.bar_length + _NOISE:
+        elif before.beat and bar.beat > self.bar_length + NOISE:
             before.number, before.beat = before.number + 1, 0  # the short bar was never completed
         whole = round(before.length / self.bar_length) if self.bar_length else 1
         bar.number, bar.beat = before.number + (1 if before.notes else max(1, whole)), 0
@@ -188,10 +199,28 @@ class Voice:
                 bar.ending = frozenset()
 
     def sign(self, name: str) -> None:
-        """A sign that ends a bar may be written just after its bar line."""
-        ends = name not in ("segno", "coda") and not self.now and len(self.bars) > 1
-        bar = self.bars[-2 if ends else -1]
-        bar.signs |= {name}
+        if name == "coda":
+            self.coda_exits.append(self.bars[-1])
+        self.signs |= {name}
+
+    def _place_signs(self) -> None:
+        """Before a note or a rest: a segno or coda starts at it, and a Fine ends with it."""
+        ended = self.finished is self.bars[-1] and not self.in_grace
+        if self.now and (ended or self.signs & START_SIGNS):
+            self.split()
+        self.bars[-1].signs |= self.signs
+        if "fine" in self.signs:
+            self.finished = self.bars[-1]
+        elif self.finished is not self.bars[-1]:
+            self.finished = None
+        self.signs = frozenset()
+
+    def end_line(self) -> None:
+        """A sign that ends a bar has no note if it stands beside the bar line, on either side."""
+        if self.signs:
+            bar = self.bars[-2 if not self.now and len(self.bars) > 1 else -1]
+            bar.signs |= self.signs - START_SIGNS
+            self.signs &= START_SIGNS
 
     def set_clef(self, text: str) -> None:
         """What `K:` and `V:` say about how the voice sounds."""
@@ -203,14 +232,3 @@ class Voice:
         if found := re.search(r"\b(treble|bass|alto|tenor|perc|clef=[GFC])\d?([-+]8)?", text):
             self.shifts["clef"] = {None: 0, "+8": 12, "-8": -12}[found[2]]
             self.drums = found[1] == "perc"
-
-    def copy_repeats(self, leader: Voice) -> None:
-        """Repeat signs that only the first voice has hold for the others."""
-        if len(self.bars) == len(leader.bars) and not any(bar.times for bar in self.bars):
-            self.bars = [
-                dataclasses.replace(bar, opens=to.opens, times=to.times, ending=to.ending)
-                for bar, to in zip(self.bars, leader.bars, strict=True)
-            ]
-        for bar, to in zip(self.bars, leader.bars, strict=False):
-            bar.signs |= to.signs
-            bar.section = to.section

@@ -5,7 +5,6 @@ Each track of a type 2 file is a piece, with its own tempo.
 
 from __future__ import annotations
 
-import re
 import struct
 from pathlib import Path
 
@@ -16,24 +15,12 @@ from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 from pcsearch.readers.files import read_bytes
 from pcsearch.readers.headers import to_reading
-from pcsearch.readers.midi.events import (
-    BANK,
-    FIRST,
-    KIND,
-    META,
-    SECOND,
-    SYSEX,
-    TICK,
-    VALUE,
-    tracks_to_events,
-)
+from pcsearch.readers.midi.drums import is_drum
+from pcsearch.readers.midi.events import FIRST, KIND, META, SECOND, TICK, VALUE, tracks_to_events
 from pcsearch.readers.midi.titles import tracks_to_header
 from pcsearch.readers.reading import Reading
 
 _TEMPO = META + 0x51
-_XG_ON = re.compile(rb"\x43[\x10-\x1f]\x4c\x00\x00\x7e\x00")
-_GS_RHYTHM_PART = re.compile(rb"\x41.\x42\x12\x40([\x10-\x1f])\x15(.)", re.DOTALL)
-_GS_CHANNELS = (9, *range(9), *range(10, 16))
 
 
 def read(path: Path) -> list[Reading]:
@@ -85,8 +72,7 @@ def _tracks_to_notes(data: bytes, tracks: list[np.ndarray], division: int) -> No
     is_note = events[:, KIND] < 16
     others = events[~is_note]
     others = others[np.argsort(others[:, TICK], kind="stable")]
-    kept = np.flatnonzero(is_note)
-    kept = kept[~_is_drum(data, events[kept, KIND], events[kept, TICK], others)]
+    kept = np.flatnonzero(is_note & ~is_drum(data, events, [len(rows) for rows in tracks]))
     if not len(kept):
         return None
     notes = events[kept]
@@ -95,27 +81,6 @@ def _tracks_to_notes(data: bytes, tracks: list[np.ndarray], division: int) -> No
     voice = track * 16 + notes[:, KIND]
     part = np.unique(voice, return_inverse=True)[1] if voice.min() < voice.max() else None
     return Notes.of(notes[:, FIRST], onset, end - onset, notes[:, SECOND], part=part)
-
-
-def _is_drum(data: bytes, channel: np.ndarray, tick: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Channel 10 is drums, until a GS message or a GM2 or XG bank says otherwise."""
-    changes: dict[int, list[tuple[int, bool]]] = {}
-    banks = {120: True, 121: False}
-    for when, kind, value, first, second in others[others[:, KIND] <= SYSEX].tolist():
-        if kind != SYSEX:
-            number = kind - BANK
-            if value in banks or (127 in banks and number != 9):
-                changes.setdefault(number, []).append((when, banks.get(value, False)))
-        elif _XG_ON.match(data, first, second):
-            banks |= {126: True, 127: True}
-        elif found := _GS_RHYTHM_PART.match(data, first, second):
-            changes.setdefault(_GS_CHANNELS[found[1][0] & 15], []).append((when, found[2] != b"\0"))
-    drum = channel == 9
-    for number, steps in changes.items():
-        ticks, states = np.array([(0, number == 9), *steps]).T
-        ours = channel == number
-        drum[ours] = states[np.searchsorted(ticks, tick[ours], side="right") - 1]
-    return drum
 
 
 def _ticks_to_seconds(

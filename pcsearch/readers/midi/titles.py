@@ -6,7 +6,8 @@ import re
 
 import numpy as np
 
-from pcsearch.readers.headers import legible
+from pcsearch.readers.files import bytes_to_text
+from pcsearch.readers.headers import filled
 from pcsearch.readers.midi.events import FIRST, KIND, META, SECOND
 
 _TEXT, _COPYRIGHT, _NAME = META + 1, META + 2, META + 3
@@ -38,8 +39,8 @@ def tracks_to_header(data: bytes, tracks: list[np.ndarray]) -> dict[str, str]:
     if len(tracks) == 1 or not (tracks[0][:, KIND] < 16).any():
         names += texts(tracks[0], _NAME)[:1]
     notices = texts(tracks[0], _COPYRIGHT)
-    header = {"copyright": legible(notices[0])} if notices else {}
-    for name in map(legible, names):
+    header = {"copyright": bytes_to_text(notices[0])} if notices else {}
+    for name in filled(map(bytes_to_text, names)):
         if not _GENERIC_WORDS.issuperset(re.findall(r"[^\W\d_]+", name.lower())):
             return {"title": name, **header}
     return header

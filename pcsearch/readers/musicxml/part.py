@@ -5,15 +5,24 @@ from __future__ import annotations
 import math
 import re
 from dataclasses import dataclass, field
+from typing import Any
 from xml.etree.ElementTree import Element
 
 from pcsearch.errors import ReadError
 from pcsearch.notes.names import LETTERS
-from pcsearch.readers.notation import Bar, Join, Note, digits_to_ending, letter_to_pitch
+from pcsearch.readers.musicxml.directions import Directions
+from pcsearch.readers.notation import (
+    Bar,
+    Join,
+    Note,
+    check_notes,
+    digits_to_ending,
+    letter_to_pitch,
+)
 from pcsearch.readers.xml import to_number
 
-_SIGNS = ("segno", "coda", "tocoda", "fine", "dacapo", "dalsegno")
-_BEAT_UNITS = {"whole": 4, "half": 2, "quarter": 1, "eighth": 0.5, "16th": 0.25}
+#: Staves that show another part, the same music again, or what may be played in its place.
+_ALTERNATIVES = ("cue", "alternate", "ossia", "editorial")
 
 
 @dataclass
@@ -21,21 +30,29 @@ class Part:
     number: int
     #: The ids of the instruments that have no pitch.
     drums: set[str]
+    directions: Directions
+    #: Whether to read the staves that are only alternatives.
+    alternatives: bool
     divisions: float = 1
     bar_length: float = 4
     #: Semitones from written to sounding, by staff; "" is every staff.
     transpose: dict[str, int] = field(default_factory=dict)
     percussion_staves: set[str] = field(default_factory=set)
-    ending: frozenset[int] = frozenset()
-    opens_next: bool = False
+    staff_types: dict[str, str] = field(default_factory=dict)
+    #: By staff that is in slash notation, the voices that still have their notes.
+    slashed: dict[str, set[str]] = field(default_factory=dict)
+    #: By staff that is under a measure-repeat sign, how many bars back it repeats.
+    repeated: dict[str, int] = field(default_factory=dict)
+    #: For each bar so far, its notes by staff.
+    history: list[dict[str, list[Note]]] = field(default_factory=list)
+    copied: int = 0
     now: float = 0
     chord_start: float = 0
     graces: int = 0
 
     def read_measure(self, measure: Element, bar: Bar) -> None:
         self.now = self.chord_start = self.graces = 0
-        bar.opens |= self.opens_next
-        bar.ending, self.opens_next = bar.ending or self.ending, False
+        self.history.append({})
         for element in measure:
             if element.tag == "note":
                 self._read_note(element, bar)
@@ -46,8 +63,33 @@ class Part:
             elif element.tag == "attributes":
                 self._read_attributes(element)
             elif element.tag in ("direction", "sound", "barline"):
-                self._read_direction(element, bar)
+                self.directions.read(element, self.now)
             bar.length = max(bar.length, self.now)
+        self._fill_repeats()
+        for notes in self.history[-1].values():
+            bar.notes += notes
+
+    def _fill_repeats(self) -> None:
+        """The notes under a measure-repeat sign should be written out, but often are not."""
+        for staff, back in self.repeated.items():
+            earlier = self.history[-1 - back] if 0 < back < len(self.history) else {}
+            for name, notes in earlier.items():
+                if staff in ("", name) and name not in self.history[-1]:
+                    self.history[-1][name] = notes
+                    self.copied += len(notes)
+        check_notes(self.copied)
+
+    def _sounds(self, note: Element, staff: str) -> bool:
+        instrument = note.find("instrument")
+        spared = self.slashed.get(staff, self.slashed.get(""))
+        return not (
+            note.find("cue") is not None
+            or staff in self.percussion_staves
+            or (self.staff_types.get(staff) in _ALTERNATIVES and not self.alternatives)
+            or (instrument is not None and instrument.get("id") in self.drums)
+            or (spared is not None and note.findtext("voice", "1").strip() not in spared)
+            or note.findtext("notehead", "").strip() == "slash"
+        )
 
     def _length(self, element: Element) -> float:
         return max(0, to_number(element.findtext("duration"))) / self.divisions
@@ -61,13 +103,7 @@ class Part:
             self.graces = self.graces + 1 if grace else 0
         pitch = note.find("pitch")
         staff = note.findtext("staff", "1").strip()
-        instrument = note.find("instrument")
-        if (
-            pitch is None
-            or note.find("cue") is not None
-            or staff in self.percussion_staves
-            or (instrument is not None and instrument.get("id") in self.drums)
-        ):
+        if pitch is None or not self._sounds(note, staff):
             return
         letter = pitch.findtext("step", "").strip().upper()
         if letter not in LETTERS:
@@ -78,11 +114,13 @@ class Part:
         sounding += int(math.copysign(math.ceil(abs(alter) - 0.5), alter))
         sounding += self.transpose.get(staff, self.transpose.get("", 0))
         ties = {tie.get("type") for tag in ("tie", "tied") for tie in note.iter(tag)}
-        join = Join.MARKED if "stop" in ties else Join.IF_NEXT
-        rank = self.graces if grace else 0
-        bar.notes.append(
-            Note(self.chord_start, length, sounding, self.number, rank, "start" in ties, join)
-        )
+        join = Join.MARKED if ties & {"stop", "continue"} else Join.IF_NEXT
+        tied, rank = bool(ties & {"start", "continue"}), self.graces if grace else 0
+        played = Note(self.chord_start, length, sounding, self.number, rank, tied, join)
+        if "time-only" in note.attrib:
+            bar.occasional.append((digits_to_ending(note.attrib["time-only"]), played))
+        else:
+            self.history[-1].setdefault(staff, []).append(played)
 
     def _read_attributes(self, attributes: Element) -> None:
         self.divisions = to_number(attributes.findtext("divisions"), self.divisions)
@@ -102,30 +140,27 @@ class Part:
             self.percussion_staves.discard(clef.get("number", "1"))
             if clef.findtext("sign", "").strip() == "percussion":
                 self.percussion_staves.add(clef.get("number", "1"))
+        for details in attributes.iterfind("staff-details[staff-type]"):
+            self.staff_types[details.get("number", "1")] = details.findtext(
+                "staff-type", ""
+            ).strip()
+        for style in attributes.iterfind("measure-style"):
+            self._read_style(style, style.get("number", ""))
 
-    def _read_direction(self, element: Element, bar: Bar) -> None:
-        for mark in element.iter("metronome"):
-            unit = _BEAT_UNITS.get(mark.findtext("beat-unit", "").strip(), 0)
-            dots = len(mark.findall("beat-unit-dot"))
-            if rate := re.search(r"\d{1,4}", mark.findtext("per-minute", "")):
-                bar.tempos.append((self.now, int(rate[0]) * unit * (2 - 0.5**dots)))
-        for sound in element.iter("sound"):
-            bar.tempos.append((self.now, to_number(sound.get("tempo"))))
-            bar.signs |= {sign for sign in _SIGNS if sound.get(sign, "no") != "no"}
-        if element.tag != "barline":
-            return
-        bar.signs |= {sign for sign in ("segno", "coda") if sign in element.attrib}
-        for ending in element.iterfind("ending"):
-            if ending.get("type") == "start":
-                passes = digits_to_ending(ending.get("number", ""))
-                bar.ending = self.ending = passes or digits_to_ending(ending.text or "")
+    def _read_style(self, style: Element, staff: str) -> None:
+        for slash in style.iterfind("slash"):
+            if slash.get("type") == "start":
+                voices = slash.iterfind("except-voice")
+                self.slashed[staff] = {(voice.text or "").strip() for voice in voices}
             else:
-                self.ending = frozenset()
-        for repeat in element.iterfind("repeat"):
-            if repeat.get("direction") == "backward":
-                bar.times = int(to_number(repeat.get("times"), 2))
-                self.ending = frozenset()
-            elif element.get("location") == "right":
-                self.opens_next = True
+                _stop(self.slashed, staff)
+        for sign in style.iterfind("measure-repeat"):
+            if sign.get("type") == "start":
+                self.repeated[staff] = int(to_number(sign.text, 1))
             else:
-                bar.opens = True
+                _stop(self.repeated, staff)
+
+
+def _stop(styles: dict[str, Any], staff: str) -> None:
+    for name in (staff, "") if staff else list(styles):
+        styles.pop(name, None)

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import enum
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
 
 CHORD_NOTES = 128
+#: Times that differ by less are the same.
+NOISE = 1e-6
 
 
 class Join(enum.Enum):
@@ -53,8 +55,36 @@ class Bar:
     ending: frozenset[int] = frozenset()
     #: "segno" and "coda" stand at its start; "dacapo", "dalsegno", "tocoda" and "fine" at its end.
     signs: frozenset[str] = frozenset()
+    #: By sign, its name, where a score has several: a jump leads to the sign of the same name.
+    names: dict[str, str] = field(default_factory=dict)
+    #: The repeats that a jump passes through are taken again if one of their bars says so.
+    after_jump: bool = False
+    #: Notes that are played only on some passes.
+    occasional: list[tuple[frozenset[int], Note]] = field(default_factory=list)
     #: The name of the section that starts here.
     section: str = ""
+
+
+START_SIGNS = frozenset({"segno", "coda"})
+
+
+def cut_bar(bar: Bar, offset: float) -> tuple[Bar, Bar]:
+    """A bar in two pieces. Each has the signs of its own end."""
+
+    def later(note: Note) -> Note:
+        return replace(note, offset=max(0, note.offset - offset))
+
+    at = offset - NOISE
+    first = replace(bar, length=offset, times=0, signs=bar.signs & START_SIGNS)
+    first.notes = [note for note in bar.notes if note.offset < at]
+    first.tempos = [(when, rate) for when, rate in bar.tempos if when < at]
+    first.occasional = [(passes, note) for passes, note in bar.occasional if note.offset < at]
+    second = replace(bar, beat=bar.beat + offset, length=bar.length - offset, opens=False)
+    second.signs, second.section = bar.signs - START_SIGNS, ""
+    second.notes = [later(note) for note in bar.notes if note.offset >= at]
+    second.tempos = [(when - offset, rate) for when, rate in bar.tempos if when >= at]
+    second.occasional = [(passes, later(n)) for passes, n in bar.occasional if n.offset >= at]
+    return first, second
 
 
 def digits_to_ending(text: str) -> frozenset[int]:

@@ -1,18 +1,15 @@
-"""Plaine & Easie, the code of RISM's incipits: on one line, as `@data:` records, or as JSON."""
+"""The music of one Plaine & Easie incipit. Versions 1 and 2 differ in no symbol but `7.`."""
 
 from __future__ import annotations
 
 import dataclasses
-import json
+import functools
 import re
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
-from pcsearch.readers.files import read_text, text_to_lines
-from pcsearch.readers.headers import to_reading
 from pcsearch.readers.notation import (
     Bar,
     Note,
@@ -20,23 +17,27 @@ from pcsearch.readers.notation import (
     check_bars,
     check_chord,
     check_letters,
-    check_notes,
     letter_to_pitch,
     unfold,
 )
-from pcsearch.readers.reading import Reading, with_faults
 
 _LENGTHS = dict(zip("0912486357", (16 / 2**step for step in range(10)), strict=True))
 _ACCIDENTALS = {"x": 1, "xx": 2, "b": -1, "bb": -2, "n": 0}
 _SYMBOL = re.compile(
-    r"""(?P<clef>%[A-Za-z][-+*:]\d)
-    |(?P<key>\$(?:[xbn][A-G\[\]]*+)*+)
-    |(?P<time>@(?:[co][./]?)?(?:\d{1,2}(?:/(?:16|32|\d))?)?)
+    r"""(?P<note>[A-G])
     |(?P<octave>'{1,4}|,{1,3})|(?P<lengths>(?:\d\.{0,4})++)|(?P<accidental>xx?|bb?|n)
-    |(?P<note>[A-G])|(?P<bars>=\d{0,4})|(?P<bar>:?//?:?)|(?P<close>(?:;\d{1,2})?\))
-    |(?P<mark>qq|[-+_^(gqr!fi])|(?P<silent>[\s{}tp?]|~[?+t])|(?P<unknown>.)""",
+    |(?P<bar>:?//?:?)|(?P<bars>=\d{0,4})|(?P<close>(?:;\d{1,2})?\))
+    |(?P<clef>%[A-Za-z][-+*:]\d)
+    |(?P<key>\$\[?(?:[xbn][A-G\[\]]*+)*+)
+    |(?P<time>@(?:[co][./]{0,2})?(?:\d{1,2}(?:/(?:16|32|64|\d))?)?(?:\|\d{1,2}/(?:16|\d))*+)
+    |(?P<chord>\^(?=[',xbnA-Gtp]{1,500}+>))
+    |(?P<mark>qq|[-+_^>(gqyr!fi])|(?P<silent>[\s{}tpu?]|~[?+t]|;pe2?)|(?P<unknown>.)""",
     re.VERBOSE,
 )
+#: What word processors make of the octave signs.
+_PLAIN = str.maketrans({"’": "'", "‘": "'", "´": "'", "`": "'", "”": "''", '"': "''", "–": "-"})
+#: In version 1, this length marks a neume, which has none.
+_NEUME = "7."
 
 
 @dataclass
@@ -47,13 +48,16 @@ class _Incipit:
     bar_length: float = 0
     octave: int = 4
     #: The rhythm, which starts again when it runs out.
-    lengths: list[float] = field(default_factory=lambda: [1.0])
+    lengths: tuple[float, ...] = (1.0,)
     events: int = 0
     count: int = 0
     accidental: str = ""
     grace: str = ""
     graces: int = 0
+    #: Whether the next note joins the last; and whether a version 2 chord is open.
     in_chord: bool = False
+    enclosed: bool = False
+    neumes: bool = True
     last: list[tuple[int, Note]] = field(default_factory=list)
     #: Where "(" stood: the offset, the notes so far, and the length written just before it.
     group: tuple[float, int, float] | None = None
@@ -62,57 +66,28 @@ class _Incipit:
     figure: list[tuple[float, int]] = field(default_factory=list)
 
 
-def read(path: Path) -> list[Reading]:
-    text = read_text(path, limits.TEXT_BYTES)
-    if re.match(r'\s*\{\s*"', text):
-        try:
-            record = {name: str(value or "") for name, value in json.loads(text).items()}
-        except (ValueError, RecursionError) as error:
-            raise ReadError(f"This is not valid Plaine & Easie in JSON: {error}.") from None
-        incipits = [(1, _record_to_text(record))]
-    elif "@data:" in text:
-        incipits, record = [], {}
-        for number, line in enumerate(text_to_lines(text), 1):
-            if found := re.search(r"@(\w+):(.*)", line):
-                record[found[1]] = found[2].strip()
-                if found[1] == "data":
-                    incipits.append((number, _record_to_text(record)))
-                    record = {}
-    else:
-        incipits = [(n, line) for n, line in enumerate(text_to_lines(text), 1) if line.strip()]
-    readings, faults, count = [], [], 0
-    for number, incipit in incipits or [(1, "")]:
-        try:
-            readings.append(to_reading(text_to_notes(incipit), "pae", {}))
-        except ReadError as error:
-            faults.append(f"Line {number}: {error}")
-        else:
-            check_notes(count := count + len(readings[-1].notes))
-    return with_faults(readings, faults)
-
-
-def _record_to_text(record: dict[str, str]) -> str:
-    return f"${record.get('keysig', '')} @{record.get('timesig', '')} {record.get('data', '')}"
-
-
-def text_to_notes(text: str) -> Notes:
+def text_to_notes(text: str, *, strict: bool = True) -> Notes:
     """An incipit, which may start with a clef, a key and a time: `%G-2 $xF @3/4 '4G8AB`.
+
+    Unless `strict`, stray punctuation is passed over.
 
     >>> text_to_notes("'4C8DE").onset
     array([0.  , 0.5 , 0.75])
     """
     check_letters(text)
-    state = _Incipit()
-    text = text.replace("’", "'").replace("‘", "'")
+    state = _Incipit(neumes=";pe2" not in text)
+    text = text.translate(_PLAIN)
     before = None
     for found in _SYMBOL.finditer(text):
         kind, symbol = found.lastgroup, found[0]
-        if kind == "unknown":
+        if kind == "unknown" and (strict or symbol.isalpha() or symbol in "#♯♭"):
             raise ReadError(
                 f"{symbol!r} has no meaning in Plaine & Easie. Notes are the capitals A to G; "
                 "x before one is a sharp and b a flat, and - is a rest."
             )
-        if symbol == "(":
+        if kind == "note":
+            _add_note(state, symbol)
+        elif symbol == "(":
             # A length on each side of the bracket: the first is that of the whole group.
             inner = re.match(r"[{',]*\d", text[found.end() : found.end() + 8])
             total = state.lengths[0] if before == "lengths" and inner else 0
@@ -131,13 +106,12 @@ def text_to_notes(text: str) -> Notes:
 
 def _read_symbol(state: _Incipit, kind: str | None, symbol: str) -> None:
     bar = state.bars[-1]
-    if kind == "note":
-        _add_note(state, symbol)
+    if kind == "chord":
+        state.enclosed = True
     elif kind == "octave":
         state.octave = 3 + len(symbol) if symbol[0] == "'" else 4 - len(symbol)
     elif kind == "lengths":
-        values = re.findall(r"(\d)(\.*)", symbol)
-        state.lengths = [_LENGTHS[str(int(d))] * (2 - 0.5 ** len(dots)) for d, dots in values]
+        state.lengths = (1.0,) if symbol == _NEUME and state.neumes else _rhythm(symbol)
         state.events = 0
     elif kind == "accidental":
         state.accidental = symbol
@@ -172,18 +146,31 @@ def _read_symbol(state: _Incipit, kind: str | None, symbol: str) -> None:
             bar.length = start + (bar.length - start) * scale
 
 
+@functools.lru_cache(256)
+def _rhythm(symbol: str) -> tuple[float, ...]:
+    values = re.findall(r"(\d)(\.*)", symbol)
+    return tuple(_LENGTHS[str(int(digit))] * (2 - 0.5 ** len(dots)) for digit, dots in values)
+
+
 def _read_mark(state: _Incipit, mark: str) -> None:
     bar = state.bars[-1]
     if mark == "-":
         _advance(state)
-        state.last = []
-    elif mark in "+_":
+        state.last, state.in_chord = [], False
+    elif mark == "+":
         for _, note in state.last:
             note.tied = True
-    elif mark == "^":
-        state.in_chord = True
-    elif mark in ("g", "q", "qq", "r"):
-        state.grace = mark.strip("r")
+    elif mark == "_":  # a tie, and the note or chord that ends it
+        start, length, held = bar.length, _advance(state), state.last
+        state.last = [(natural, Note(start, length, note.pitch)) for natural, note in held]
+        bar.notes += [note for _, note in state.last]
+        _count_copies(state, len(held))
+        for _, note in held:
+            note.tied = True
+    elif mark in "^>":
+        state.in_chord, state.enclosed = mark == "^", False
+    elif mark in ("g", "q", "qq", "y", "r"):
+        state.grace = "qq" if mark == "y" else mark.strip("r")
     elif mark == "!":
         state.figure = [*state.figure[: len(state.figure) % 2], (bar.length, len(bar.notes))]
     elif mark == "f" and len(state.figure) == 2:
@@ -193,12 +180,20 @@ def _read_mark(state: _Incipit, mark: str) -> None:
         _copy(state, state.bars[-2].notes, 0, state.bars[-2].length)
 
 
-def _copy(state: _Incipit, notes: list[Note], start: float, end: float) -> None:
-    bar = state.bars[-1]
-    state.count += len(notes)
+def _count_copies(state: _Incipit, count: int) -> None:
+    state.count += count
     if state.count > limits.QUERY_NOTES:
         raise ReadError(f"An incipit's repeats can add up to {limits.QUERY_NOTES:,} notes.")
-    bar.notes += [dataclasses.replace(n, offset=n.offset - start + bar.length) for n in notes]
+
+
+def _copy(state: _Incipit, notes: list[Note], start: float, end: float) -> None:
+    bar = state.bars[-1]
+    _count_copies(state, len(notes))
+    copies = [dataclasses.replace(n, offset=n.offset - start + bar.length) for n in notes]
+    bar.notes += copies
+    if copies and state.last:  # a tie that follows starts from the copy
+        ends = copies[-len(state.last) :]
+        state.last = [(natural, copy) for (natural, _), copy in zip(state.last, ends, strict=False)]
     bar.length += end - start
 
 
@@ -229,5 +224,5 @@ def _add_note(state: _Incipit, letter: str) -> None:
             note.length = _advance(state)
         state.last = [(natural, note)]
     bar.notes.append(note)
-    state.accidental, state.in_chord = "", False
+    state.accidental, state.in_chord = "", state.enclosed
     state.grace = state.grace if state.grace == "qq" else ""
