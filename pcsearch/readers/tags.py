@@ -11,7 +11,7 @@ from pcsearch.readers.files import bytes_to_text, detect_encoding, path_to_title
 from pcsearch.readers.headers import filled, label_to_field
 
 #: For each field, the tags that may hold it, best first, as FFmpeg names them. Any other tag is a
-#: field of its own name.
+#: field of its own name. In an MP4 tag, FFmpeg writes © as 169.
 TAGS = {
     "title": ("title",),
     "composer": ("composer", "wm_composer"),
@@ -21,9 +21,9 @@ TAGS = {
     "year": ("date", "year", "date_recorded", "date_released", "wm_year"),
     "track": ("track", "part_number"),
     "disc": ("disc", "wm_partofset"),
-    "work": ("work", "wrk", "wm_work"),
-    "movement": ("movementname", "movement_name", "mvn", "mvnm", "movement"),
-    "conductor": ("conductor", "con", "wm_conductor"),
+    "work": ("work", "169_wrk", "wm_work"),
+    "movement": ("movementname", "movement_name", "169_mvn", "mvnm", "movement"),
+    "conductor": ("conductor", "169_con", "wm_conductor"),
     "lyricist": ("lyricist", "text", "wm_writer"),
     "subtitle": ("subtitle", "tit3", "wm_subtitle"),
 }
