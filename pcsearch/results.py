@@ -70,6 +70,7 @@ class Occurrence:
     shift: int
     bar: int | None = None
     matches: tuple[tuple[int, int], ...] = ()
+    heard: tuple[tuple[int, float, float], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +80,9 @@ class Hit:
     `start` and `end` are seconds. `shift` is the semitones up from the query, 0 to 11.
     `confidence` is from 0 to 1. `matches` pairs query notes with indices into `Index.notes(id)`,
     both counted from 0. `channel` names the way in which it was matched. `occurrence_count` counts
-    this place, the other `occurrences`, and any that are too many to list.
+    this place, the other `occurrences`, and any that are too many to list. Where the tune was
+    followed in a recording's melody evidence, `heard` is the line that was heard: a pitch, an onset
+    and a duration for each query note. `matches` then lacks the notes that were not transcribed.
     """
 
     id: int
@@ -96,6 +99,7 @@ class Hit:
     metadata: dict[str, Any] = field(default_factory=dict, repr=False, hash=False)
     channel: str = ""
     occurrence_count: int = field(default=1, repr=False)
+    heard: tuple[tuple[int, float, float], ...] = field(default=(), repr=False)
 
 
 @dataclass(frozen=True)
@@ -174,4 +178,5 @@ def _fields(item: Any) -> dict[str, Any]:
 
 def _place(kind: Any, data: dict[str, Any], **parsed: Any) -> Any:
     known = {column.name: data[column.name] for column in fields(kind) if column.name in data}
-    return kind(**known | {"matches": tuple(map(tuple, data["matches"]))} | parsed)
+    nested = {name: tuple(map(tuple, data.get(name, ()))) for name in ("matches", "heard")}
+    return kind(**known | nested | parsed)

@@ -39,12 +39,13 @@ def choose(session: Session, words: str) -> tuple[Hit, Hit | Occurrence]:
 
 
 def show(session: Session, words: str) -> None:
-    from pcsearch.repl.roll import pairing, piano_roll
+    from pcsearch.repl.roll import pairing, piano_roll, with_heard
 
     hit, place = choose(session, words)
     notes, pattern, shown = session.store.notes(hit.id), session.pattern(), console()
     if any(index >= len(notes) for _, index in place.matches):
         raise PcsearchError("This piece has changed since the search. Search again.")
+    notes, place = with_heard(notes, place)
     shown.print(printable(hit.title), style="bold")
     fields = [f"{name}: {value}" for name, value in hit.metadata.items() if name != "title"]
     tell("  ".join([f"id: {hit.id}", *fields])[: 3 * shown.width], "dim")

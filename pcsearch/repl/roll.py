@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 import numpy as np
 from rich.text import Text
 
@@ -17,6 +19,17 @@ _STYLES = ("", "dim", "dim", "bold green", "green")
 _LABEL = 5
 #: Semitones shown above and below the matched notes, where they fit.
 _CONTEXT = 12
+
+
+def with_heard(notes: Notes, place: Hit | Occurrence) -> tuple[Notes, Hit | Occurrence]:
+    """Add the line that was heard in a recording to its notes, as those that matched."""
+    if not place.heard:
+        return notes, place
+    rows = np.vstack([place.heard, np.column_stack([notes.pitch, notes.onset, notes.duration])])
+    both = Notes.of(rows[:, 0], rows[:, 1], rows[:, 2], bar=np.arange(len(rows)))
+    assert both.bar is not None  # it says where each note has been sorted to
+    matches = tuple(enumerate(np.argsort(both.bar)[: len(place.heard)].tolist()))
+    return dataclasses.replace(both, bar=None), dataclasses.replace(place, matches=matches)
 
 
 def piano_roll(

@@ -43,6 +43,7 @@ def ranking_to_hits(
     for n, piece_id in enumerate(corpus.id[rows].tolist()):
         piece = request.snapshot.piece(piece_id)
         bars = request.snapshot.note_column(piece_id, "bar") if corpus.barred[rows[n]] else None
+        heard = places[n].heard
         place, *others = (
             Occurrence(
                 times[k][0],
@@ -50,13 +51,14 @@ def ranking_to_hits(
                 shifts[k],
                 None if bars is None else int(bars[firsts[k]]),
                 tuple(pairs[bounds[k] : bounds[k + 1]]),
+                heard[k - starts[n]] if heard else (),
             )
             for k in _distinct(reach, starts[n], starts[n + 1])
         )
         named = (piece.id, piece.path, piece.title, float(scores[n]), float(confidence[n]))
         where = (place.shift, place.start, place.end, place.bar, place.matches, tuple(others))
         count = 1 + len(others) + places[n].unlisted
-        hits.append(Hit(*(*named, *where, piece.metadata, channels[n], count)))
+        hits.append(Hit(*(*named, *where, piece.metadata, channels[n], count, place.heard)))
     return hits
 
 

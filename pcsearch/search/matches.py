@@ -20,6 +20,8 @@ class Places(NamedTuple):
     paths: np.ndarray
     seconds: np.ndarray | None = None
     unlisted: int = 0
+    #: Each place's `Hit.heard`.
+    heard: list[tuple[tuple[int, float, float], ...]] | None = None
 
 
 @dataclass(frozen=True, eq=False)

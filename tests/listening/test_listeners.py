@@ -1,18 +1,10 @@
-import wave
-
 import numpy as np
 import pytest
+from bands import save
 
 from pcsearch.listening import listeners
 from pcsearch.listening.listener import Heard, Listener
 from pcsearch.readers import audio
-
-
-def save(path, samples, rate=22_050):
-    with wave.open(str(path), "wb") as file:
-        file.setparams((1, 2, rate, 0, "NONE", ""))
-        file.writeframes((samples * 2**14).astype("<i2").tobytes())
-    return path
 
 
 @pytest.fixture

@@ -34,7 +34,7 @@ def path_cues(request: Request, found: Paths) -> np.ndarray:
     return np.column_stack([found.scores, found.cues, np.log(request.corpus.length[found.rows])])
 
 
-def _told(request: Request) -> float:
+def tune_information(request: Request) -> float:
     """The nats that a tune tells, in no key. A rhythm tells most where the lengths differ."""
     if request.pattern.contour is not None:
         return np.log(2) * (len(request.string) - 1)
@@ -50,7 +50,7 @@ def _weigh(request: Request, found: Paths, cut: bool, weights: dict[str, float])
     lag = worth[leaders][piece] - worth
     scores = worth[leaders] + np.log(np.bincount(piece, np.exp(-lag), len(rows)))
     slips = (found.notes < 0).sum(axis=1)
-    perfect, told = weights["alignment"] * gains(request).sum(), _told(request)
+    perfect, told = weights["alignment"] * gains(request).sum(), tune_information(request)
     # What chance gives in this collection; but if it holds many copies, they are not chance.
     level = chance_of_pieces(found.rows, found.shifts, worth)
     level = min(level, perfect + 6 - 0.25 * weights["alignment"] * told)
@@ -93,7 +93,7 @@ def _follow(request: Request, line: np.ndarray, aligner: Aligner, name: str) -> 
         yield matches if part is request else widened(matches)
 
 
-def _melody_turn(request: Request) -> Turn:
+def melody_turn(request: Request) -> Turn:
     if request.has_chords:
         return Turn.NEVER
     if request.tunefulness > 0 or request.query.rank != "auto":
@@ -107,7 +107,7 @@ def _melody(request: Request) -> Iterator[Matches]:
 
 def _gapped_turn(request: Request) -> Turn:
     spare = np.count_nonzero(request.string >= 0) >= SHORTEST_GAPPED
-    return _melody_turn(request) if spare else Turn.NEVER
+    return melody_turn(request) if spare else Turn.NEVER
 
 
 def _gapped(request: Request) -> Iterator[Matches]:
@@ -122,7 +122,7 @@ def _top_line(request: Request) -> Iterator[Matches]:
     return _follow(request, line[:TOP_NOTES], paths.EXACT, "melody")
 
 
-MELODY = Channel("melody", _melody_turn, _melody, "melody")
+MELODY = Channel("melody", melody_turn, _melody, "melody")
 GAPPED = Channel("gapped", _gapped_turn, _gapped, "melody")
 TOP_LINE = Channel(
     "top_line", lambda r: Turn.AT_ONCE if r.has_chords else Turn.NEVER, _top_line, "melody"

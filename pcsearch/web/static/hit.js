@@ -67,6 +67,12 @@ export class Card {
     const focus = place.matches[0]?.[1] ?? 0;
     const svg = notes.engravable && (await api.score(hit.id, place.start, last, focus, signal).catch(() => null));
     if (signal.aborted || place !== this.place) return;
+    // The line that was heard in a recording is drawn as the notes that matched.
+    if (place.heard?.length) matched.clear();
+    for (const [pitch, onset, duration] of place.heard ?? []) {
+      for (const [name, value] of Object.entries({ pitch, onset, duration, index: -1 })) notes[name].unshift(value);
+      matched.add(-1);
+    }
     const span = this.listed ? null : place;
     this.picture = svg ? engraving(svg, { notes, matched }) : pianoRoll(notes, start, end, { matched, span });
     const frame = this.#part("picture");
