@@ -101,6 +101,11 @@ def _add(session: Session, words: str) -> None:
     print_report(report, len(index))
 
 
+def _undo(session: Session, _: str) -> None:
+    session.index = index = session.writable()
+    print_report(index.undo(), len(index))
+
+
 def _set(session: Session, words: str) -> None:
     if words:
         session.settings.set(words)
@@ -131,6 +136,7 @@ COMMANDS = {
     "add": Command(_add, "PATH", "Add a folder or a file to the store"),
     "set": Command(_set, "[OPTION=VALUE]", "Keep options for every query"),
     "unset": Command(_unset, "[OPTION]", "Drop one setting, or all"),
+    "undo": Command(_undo, "", "Reverse the last change to the store"),
     "help": Command(_help, "[TOPIC]", f"Topics: {', '.join(manual.TOPICS)}"),
     "quit": Command(_quit, "", "Leave, as Ctrl-D does"),
 }

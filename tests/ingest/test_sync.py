@@ -6,6 +6,7 @@ from music_files import melody, write_abc, write_midi
 
 import pcsearch
 from pcsearch import Report, readers
+from pcsearch.export import export
 from pcsearch.ingest.files import walking
 
 
@@ -136,3 +137,14 @@ def test_removal_is_all_or_nothing_and_spares_the_files(index, music, three):
     assert len(index.remove(music)) == 3
     assert index.sync() == Report() and index.info()["folders"] == []
     assert len(list(music.rglob("*.mid"))) == 3
+
+
+def test_the_files_that_an_export_names_are_followed_once_they_are_added(index, music, three):
+    export(index, music.parent / "all.jsonl")
+    other = pcsearch.Index(music.parent / "other", create=True)
+    other.add(music.parent / "all.jsonl")
+    other.add(music / "a.mid", music / "sub")
+    for name in ("a.mid", "b.mid", "sub/c.mid"):
+        write_midi(music / name, melody(len(name) + ord(name[0]), 9))
+    assert other.sync() == Report(updated=2, unchanged=1)
+    assert [piece.note_count for piece in other.pieces()] == [9, 40, 9]

@@ -95,6 +95,8 @@ def _follow(
     for folder in sorted(found.folders):
         state.folders[folder] = midi_folder or state.folders.get(folder)
     for path in named:
+        if state.imported and path not in found.folders:
+            state.adopted[path] = True
         if state.removed.pop(path, None):
             for piece in writer.find("path", path):  # the tunes that were left: read it again
                 writer.update(piece.id, source=piece.source | {"stamp": ""})

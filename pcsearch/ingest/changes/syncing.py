@@ -18,7 +18,7 @@ from pcsearch.ingest.tracking.rearranging import remove_files
 from pcsearch.ingest.tracking.sync_state import SyncState
 from pcsearch.notes.display import counted
 from pcsearch.runtime.aliases import PathLike, Progress
-from pcsearch.store import Change, Store, Writer
+from pcsearch.store import Change, Snapshot, Store, Writer
 from pcsearch.store.store import rehearsal
 
 
@@ -44,12 +44,13 @@ def sync(
         with change.read() as snapshot:
             state = SyncState(snapshot)
             folders, removed, catalogues = state.folders, state.removed, list(state.catalogues)
-            stored = dict.fromkeys(piece.path for piece in snapshot.each_piece() if piece.path)
+            stored, unfollowed = _stored_paths(snapshot, state)
             awaited = [*state.unreadable, *state.promised]
 
         found = walk(sorted(filter(os.path.isdir, folders)), removed)
         report.failed += found.failed
         presence = Presence(folders.keys() | found.folders)
+        report.unchanged += sum(n for path, n in unfollowed.items() if path not in found.files)
         missing = _look_for([*stored, *awaited], stored, found.files, presence)
         seen = {presence.home(path) for path in stored if path in found.files} if missing else set()
         pairs = find_pairs(found.files, folders, report)
@@ -66,6 +67,15 @@ def sync(
             _drop(writer, state, missing, presence, seen, report)
             state.save()
     return report
+
+
+def _stored_paths(snapshot: Snapshot, state: SyncState) -> tuple[Counter[str], Counter[str]]:
+    """The number of pieces of each file that is followed, and of each that is not."""
+    followed, others = Counter[str](), Counter[str]()
+    for piece in snapshot.each_piece():
+        if piece.path:
+            (followed if state.follows(piece) else others)[piece.path] += 1
+    return followed, others
 
 
 def _look_for(

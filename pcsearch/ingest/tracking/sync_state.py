@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import bisect
 from typing import TYPE_CHECKING, Any
 
 from pcsearch.ingest.fields.layers import own_metadata
-from pcsearch.ingest.files.paths import ancestors_in
+from pcsearch.ingest.files.paths import ancestors_in, is_in
 from pcsearch.results import Piece
 from pcsearch.store import Snapshot, Writer
 
@@ -15,10 +16,11 @@ _BY_PATH = {
     "removed": False,
     "patterns": False,
     "promised": False,
+    "adopted": False,
     "unreadable": True,
     "misnamed": True,
 }
-_MINOR = _BY_PATH | {"catalogues": True}
+_MINOR = _BY_PATH | {"catalogues": True, "imported": True}
 
 
 class SyncState:
@@ -41,9 +43,15 @@ class SyncState:
     misnamed: dict[str, str]
     #: Catalogues whose `add` has not yet matched their rows with files.
     catalogues: dict[str, dict[str, Any]]
+    #: The first and last id of each run of pieces that came from an export. Anyone may have
+    #: written its paths, so their files are not followed until the user adds them.
+    imported: dict[int, int]
+    #: The files of such pieces that the user has since added by name.
+    adopted: dict[str, bool]
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
+        self._firsts: list[int] = []
 
     if not TYPE_CHECKING:
 
@@ -59,6 +67,14 @@ class SyncState:
             for known in traces[-1:]:
                 paths.setdefault(known["sound_hash"] or known["hash"], set()).add(path)
         return paths
+
+    def follows(self, piece: Piece) -> bool:
+        """Whether `sync` looks after the piece's file."""
+        if not self.imported or piece.path in self.adopted or is_in(piece.path, self.folders):
+            return True
+        self._firsts = self._firsts or sorted(self.imported)
+        run = bisect.bisect_right(self._firsts, piece.id)
+        return not run or piece.id > self.imported[self._firsts[run - 1]]
 
     def tables(self) -> list[dict[str, Any]]:
         return [getattr(self, name) for name in _BY_PATH]

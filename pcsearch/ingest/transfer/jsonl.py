@@ -15,6 +15,7 @@ from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.ingest.fields.layers import LAYERS
 from pcsearch.ingest.report import Report
+from pcsearch.ingest.tracking.sync_state import SyncState
 from pcsearch.notes import Notes
 from pcsearch.notes.display import counted
 from pcsearch.readers.files import check_file
@@ -160,6 +161,7 @@ def _commit(
     differing = 0
     files: dict[str, dict[Any, Piece]] = {}
     with change.write() as writer:
+        first = writer.state["next_id"]
         for piece, prepared in batch:
             if piece.path:
                 if piece.path not in files:
@@ -180,6 +182,10 @@ def _commit(
                 hashes = [p.source.get("notes_hash") for p in (known, piece)]
                 differing += known.metadata != piece.metadata or hashes[0] != hashes[1]
             claimed.add(known.id)
+        if first < writer.state["next_id"]:
+            state = SyncState(writer)
+            state.imported[first] = writer.state["next_id"] - 1
+            state.save()
     return differing
 
 
