@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pcsearch.search.channel import Channel
-from pcsearch.search.channels import family, melody, passage
+from pcsearch.search.channels import family, harmony, melody, passage
 from pcsearch.search.matches import Ranking
 from pcsearch.search.published import baselines, subsequences
 from pcsearch.search.request import Request
@@ -17,6 +17,7 @@ CHANNELS: list[Channel] = [
     family.FAMILY,
     passage.EXCERPT,
     passage.PASSAGE,
+    harmony.HARMONY,
 ]
 
 PUBLISHED: dict[str, Callable[[Request], Ranking]] = {

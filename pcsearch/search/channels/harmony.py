@@ -1,0 +1,57 @@
+"""The `harmony` channel: a score, a clip or a recording finds another arrangement of its music."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from pcsearch.harmony.scan import FINALISTS, PAIRS, Scan
+from pcsearch.harmony.tracing import trace_notes
+from pcsearch.runtime.threads import run_all
+from pcsearch.search.channel import Channel, Turn
+from pcsearch.search.matches import Matches, Places
+from pcsearch.search.request import Request
+
+LEAST_SECONDS = 6
+#: Among so few notes the channel costs little, and lists arrangements even beside a sure hit.
+FEW_NOTES = 500_000
+NATS = 8  # for a score that is e times as high
+
+
+def _turn(request: Request) -> Turn:
+    notes = request.pattern.notes
+    if notes is None or not request.has_chords or request.query.at_start:
+        return Turn.NEVER
+    if np.ptp(notes.onset) < LEAST_SECONDS:
+        return Turn.NEVER
+    return Turn.AT_ONCE if request.note_count <= FEW_NOTES else Turn.IN_DOUBT
+
+
+def _rounds(request: Request) -> Iterator[Matches]:
+    notes, corpus = request.pattern.notes, request.corpus
+    assert notes is not None
+    whole = request.query.candidates == "all"
+    budgets = (1000 * PAIRS, 20 * FINALISTS) if whole else (PAIRS, FINALISTS)
+    found = Scan(corpus, request.allowed, request.shifts, *budgets, request.cancel).find(notes)
+    kept = np.flatnonzero(found.scores >= 1)
+    kept = kept[np.argsort(found.spans[kept, 0])]
+    rows = found.spans[kept, 0]
+
+    def trace(k: int) -> Places:
+        path = trace_notes(corpus, found.spans[k], found.stretches[k], notes)
+        return Places(found.spans[k, 3:], path[None])
+
+    def places(wanted: np.ndarray) -> list[Places]:
+        return run_all(trace, kept[np.searchsorted(rows, wanted)].tolist(), request.cancel)
+
+    if len(rows):
+        # Each kind of piece has its own chance level, so scores are given above it.
+        chances = NATS * np.log1p(found.chances[kept])
+        scores = NATS * np.log1p(found.scores[kept]) - chances
+        features = {"decoy": chances, "seconds": np.log(np.clip(found.seconds[kept], 30, 1800))}
+        cut = len(request.rows) > FINALISTS and not whole
+        yield Matches(rows, scores, places, cut, features=features)
+
+
+HARMONY = Channel("harmony", _turn, _rounds)
