@@ -15,17 +15,17 @@ from pcsearch.text.keys import encode, text_to_words
 _WORK, _SET = 0.97, 0.9
 
 
-def other_wordings(words: list[str]) -> Iterator[tuple[list[str], float]]:
-    """The words with a nickname replaced by what it stands for, and how well that can fit."""
+def other_wordings(words: list[str]) -> Iterator[tuple[list[str], list[str], float]]:
+    """What a nickname among the words stands for, the other words, and how well that can fit."""
     marks = _marks(words)
     for name, entries in _table():
         if name.issubset(marks):
             rest = [w for w, mark in zip(words, marks, strict=True) if mark not in name]
             rest = [w for w in rest if w not in SMALL_WORDS or w in ("op", "no")]
             for entry in entries:
-                yield entry + rest, _WORK
-                if entry[-2] == "no":
-                    yield entry[:-2] + rest, _SET
+                yield entry, rest, _WORK
+                if entry[-4::2] == ["op", "no"]:
+                    yield entry[:-2], rest, _SET
 
 
 def _marks(words: list[str]) -> list[bytes]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Callable
 
@@ -15,14 +16,16 @@ _REACH = 3
 
 def text_to_names(text: str) -> str:
     """Folded words in one transliteration, each with a space on both sides. A comma is a word."""
-    words = [w for w in _WORD.findall(drop_umlauts(fold(text))) if w not in _PARTICLES]
-    sounds = words_to_sounds([word.encode(errors="replace") for word in words])
-    # The first letter stays as it was written, since initials must fit it.
-    names = (
-        word if len(word) < SOUND_LETTERS else f"{word[0]}:{sound.decode()}"
-        for word, sound in zip(words, sounds, strict=True)
-    )
-    return f" {' '.join(names)} "
+    return f" {' '.join(filter(None, map(_word_to_name, _WORD.findall(fold(text)))))} "
+
+
+@functools.lru_cache(maxsize=2**16)
+def _word_to_name(folded: str) -> str:
+    """The first letter stays as it was written, since initials must fit it."""
+    word = drop_umlauts(folded)
+    if len(word) < SOUND_LETTERS:
+        return "" if word in _PARTICLES else word
+    return f"{word[0]}:{words_to_sounds([word.encode()])[0].decode()}"
 
 
 def name_test(value: str) -> Callable[[str], bool]:

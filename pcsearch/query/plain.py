@@ -27,6 +27,8 @@ from pcsearch.query.terms import split_left_out
 _LONGEST_TITLE = 8
 #: A word such as "face" is tried as a tune beside other words only from this many notes on.
 _LEAST_SPELLED = 6
+#: The commonest query has no other reading, so no time is spent on looking for one.
+_SEPARATE_NAMES = re.compile(r"(?:(?:[A-G][#b]?|r)\d?(?::\d[\d./]*+)?(?: ++|$))++")
 
 
 def runs_to_readings(runs: Sequence[Span]) -> list[Reading]:
@@ -40,6 +42,8 @@ def runs_to_readings(runs: Sequence[Span]) -> list[Reading]:
 
 
 def _readings(runs: Sequence[Span]) -> list[Reading]:
+    if _SEPARATE_NAMES.fullmatch(joined(runs)):
+        return [_reading(NOTATIONS["letters"], NOTATIONS["letters"].read(runs)[0], runs)]
     if terminal("ABC_TUNE").match(runs[0].raw) and not runs[1:]:
         return [_reading(NOTATIONS["abc"], NOTATIONS["abc"].read(runs)[0], runs)]
     tidied = _rewritten(runs, [tidy(run.raw) for run in runs])
@@ -54,9 +58,12 @@ def _readings(runs: Sequence[Span]) -> list[Reading]:
     found, fault = _all_music(views, runs, tidied)
     if found:
         is_title = len(letters.words) <= _LONGEST_TITLE and not re.search(r"[:#+*]", joined(runs))
-        is_spelled = found[0].notation != "letters" or any(map(_spells, letters.words))
+        is_quoted = runs[0].raw[0] in OPENING_QUOTES
+        is_spelled = any(map(_spells, letters.words)) or (
+            is_quoted and found[0].notation != "letters"
+        )
         words = [Reading(words=_words(runs))] if is_title and is_spelled else []
-        return words + found if runs[0].raw[0] in OPENING_QUOTES else found + words
+        return words + found if is_quoted else found + words
     if fault:
         raise fault
     views.sort(key=lambda view: (-sum(view.music), view is not letters))
@@ -68,7 +75,8 @@ def _readings(runs: Sequence[Span]) -> list[Reading]:
 
 
 def _spells(word: str) -> bool:
-    return word.isalpha() and not re.fullmatch(r"(?i)[a-g](?:bb?|x)?|rest|r", word)
+    """Whether a word of music could be a word of a title, as do and cabbage could."""
+    return word.isalnum() and not re.fullmatch(r"(?i)[a-h](?:bb?|x)?\d?|rest|r|\d\d?", word)
 
 
 def _size(view: Stretches) -> int:

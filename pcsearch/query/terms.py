@@ -13,8 +13,8 @@ from dataclasses import dataclass
 from pcsearch.query.lexicon import CATALOGUES, GIVEN_NAMES, KINDS, NUMBER_WORDS, SMALL_WORDS
 from pcsearch.text.keys import MODES, TONIC, join_initials, text_to_words
 
-#: Weights: of a name or any other word, a work's number, a kind of piece or a key, and so on.
-_WORD, _NUMBER, _KIND, _GIVEN_NAME, _SMALL_WORD = 1.0, 0.8, 0.6, 0.4, 0.1
+#: Weights: of a name or any other word, a work's number, a kind of piece, a key, and so on.
+_WORD, _NUMBER, _KIND, _KEY, _GIVEN_NAME, _PART, _SMALL_WORD = 1.0, 0.8, 0.6, 0.5, 0.4, 0.3, 0.1
 
 _LEFT_OUT = re.compile(r"(?<!\S)[-−]([^\W\d_]{2,})(?!\S)")
 _ELIDED = re.compile(r"(?i)\b(?:[ld]|dell|all)['’](?=\w)|(?<=\w)['’]s\b")
@@ -67,15 +67,18 @@ def _number(number: str, before: str, words: list[str]) -> Term:
     if before in CATALOGUES:
         keys = [(f"{number} {before}", 1.0), (number, 0.7 if is_long else 0.2)]
         return Term(f"{before} {number}", _WORD, tuple(keys))
-    keys = [(f"{number} no", 1.0), (number, 1.0 if is_long else 0.6)]
+    keys = [(f"{number} no", 1.0), (number, 1.0 if is_long else 0.2 if before == "no" else 0.6)]
     keys += [(f"{number} {word}", 1.0) for word in words if word.isalpha() and len(word) > 2]
-    return Term(number, _NUMBER, tuple(keys))
+    is_part = before == "no" and "op" in words  # often filed with the whole of its opus
+    return Term(
+        f"no {number}" if before == "no" else number, _PART if is_part else _NUMBER, tuple(keys)
+    )
 
 
 def _key(tonic: str, after: str) -> Term:
     if after in MODES:
-        return Term(f"{tonic} {after}", _KIND, ((f"={tonic} {after}", 1.0),))
-    return Term(tonic, _KIND, ((f"={tonic} major", 1.0), (f"={tonic} minor", 0.9), (tonic, 0.7)))
+        return Term(f"{tonic} {after}", _KEY, ((f"={tonic} {after}", 1.0),))
+    return Term(tonic, _KEY, ((f"={tonic} major", 1.0), (f"={tonic} minor", 0.9), (tonic, 0.7)))
 
 
 def _word(word: str) -> Term:

@@ -67,7 +67,7 @@ def _search(session: Session, text: str) -> None:
         if word in COMMANDS:
             raise slashless from None
         raise
-    if word in COMMANDS and not (search.results.verdict == "listing" or search.results.convincing):
+    if word in COMMANDS and not any(hit.confidence > 0.9 for hit in search.results):
         session.last, session.chosen, session.sound = last
         raise slashless
     print_results(search.results, search.query)

@@ -21,7 +21,7 @@ from pcsearch.text.folding import words_to_sounds
 from pcsearch.text.keys import KEY_BYTES, encode, piece_to_keys
 
 #: Rises whenever the same pieces would give other blocks.
-VERSION = 2
+VERSION = 3
 PREFIX = b"words/"
 BLOCK_IDS = 8192
 

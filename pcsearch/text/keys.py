@@ -25,8 +25,10 @@ TITLE_FIELDS = ("title", "other_titles")
 PERSON_FIELDS = ("composer", "artist", "album_artist", "performer", "arranger", "author")
 TONIC = re.compile(r"[a-g][#b]?")
 MODES = ("major", "minor")
-#: How much a word counts in each place, in percent.
-_TITLE, _FILE_NAME, _OTHER_FIELD, _FOLDER = 100, 95, 85, 80
+#: How much a word counts in each place, in percent. Music by Bach comes before music about him.
+_PERSON, _TITLE, _FILE_NAME, _OTHER_FIELD, _FOLDER = 101, 100, 95, 85, 80
+#: A title that is a file's name often starts with the composer.
+_LEADING_NAME = re.compile(r"([^\W\d_]+)(?:,| - )")
 _LINKS = ("http://", "https://")
 
 _WORD = re.compile(rf"[{UNSPACED}]|\b[a-g]#|{LETTER}+|\d+")
@@ -102,8 +104,11 @@ def piece_to_keys(path: str, metadata: Mapping[str, Any]) -> dict[str, int]:
     stem, _, suffix = name.rpartition(".")
     texts = [(_FOLDER, folders), (_FILE_NAME, stem), (_FILE_NAME, suffix)]
     for field, cell in metadata.items():
-        weight = _TITLE if field in TITLE_FIELDS or field in PERSON_FIELDS else _OTHER_FIELD
+        is_person = field in PERSON_FIELDS
+        weight = _PERSON if is_person else _TITLE if field in TITLE_FIELDS else _OTHER_FIELD
         texts += [(weight, text) for text in cell_to_texts(cell) if not text.startswith(_LINKS)]
+    if leading := _LEADING_NAME.match(str(metadata.get("title", ""))):
+        texts.append((_PERSON, leading[1]))
     keys: dict[str, int] = {}
     for weight, text in sorted(texts):
         found = _short_text_to_keys(text) if len(text) < 300 else _text_to_keys(text)

@@ -74,11 +74,28 @@ def test_words_find_their_piece_first(index, text, number):
     assert results[0].title == PIECES[number]["title"] and results[0].confidence >= 0.5
 
 
-@pytest.mark.parametrize("text", ["xyzzy", "hello", "chopin xyzzy", "chopin op 10", "symphony 7"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "xyzzy",
+        "hello",
+        "celo",
+        "celol",
+        "symphony no 67",
+        "chopin xyzzy",
+        "chopin op 10",
+        "symphony 7",
+    ],
+)
 def test_words_that_fit_nothing_give_no_confident_hit(index, text):
     results = index.search(text)
     assert results.verdict == "none" and all(hit.confidence < 0.5 for hit in results)
     assert results.advice.startswith("No piece fits the words.")
+
+
+def test_a_nickname_names_only_its_work(index):
+    assert [hit.id for hit in index.search("moonlight")] == [10]
+    assert not index.search("appassionata")
 
 
 def test_a_listing_counts_the_pieces_that_fit(index):
@@ -140,7 +157,7 @@ def test_shards_answer_as_one_store(index, tmp_path):
         assert "left out" in shards.search(f"chopin {TUNE}").reading
 
 
-WORDS = st.text("bcdkt", min_size=5, max_size=10)
+WORDS = st.text("bcdkt", min_size=7, max_size=11)
 
 
 @given(st.lists(WORDS, min_size=1, max_size=30), WORDS, st.integers(0, 9))

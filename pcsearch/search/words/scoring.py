@@ -47,14 +47,16 @@ def fit_words(vocabulary: Vocabulary, text: str) -> Fits:
     words, left_out = split_left_out(text)
     qualities = functools.cache(vocabulary.qualities)
     confidence = _confidence(words_to_terms(words), qualities)
-    for wording, quality in itertools.islice(other_wordings(words), _WORDINGS):
-        named = quality * _confidence(words_to_terms(wording), qualities)
-        np.maximum(confidence, named, out=confidence, where=named > _NEARLY)
+    for entry, rest, quality in itertools.islice(other_wordings(words), _WORDINGS):
+        if (is_named := _confidence(words_to_terms(entry), qualities) >= CONVINCING).any():
+            named = quality * _confidence(words_to_terms(entry + rest), qualities)
+            np.maximum(confidence, named, out=confidence, where=is_named)
     for word in left_out:
         confidence *= qualities(Term(word, 1, ((word, 1), (f"{word}s", 1)))) == 0
     rows = np.flatnonzero(confidence >= _LEAST)
     kept = confidence[rows].astype(float).round(4)
-    return Fits(vocabulary.ids[rows], kept, kept - _PER_CHARACTER * vocabulary.title_lengths[rows])
+    score = kept - _PER_CHARACTER * vocabulary.title_lengths[rows]
+    return Fits(vocabulary.ids[rows], np.minimum(kept, 1), score)
 
 
 def _confidence(terms: list[Term], qualities: Callable[[Term], np.ndarray]) -> np.ndarray:

@@ -15,8 +15,9 @@ from pcsearch.text.keys import encode
 _ENDING, _BEGINNING = 0.92, 0.7
 #: Qualities of another transliteration, of one slip and of two.
 _SPELLING = (0.92, 0.7, 0.55)
-#: A short word is a slip away from many others, so alone it does not convince.
-SHORT_SLIP = 0.45
+#: A short word is a slip away from many others, so it must begin alike, and alone it does not
+#: convince.
+_SHORT_SLIP = 0.45
 _LEAST_BEGINNING = 3
 
 
@@ -105,9 +106,13 @@ class Vocabulary:
         entries = self._by_length[first + places[close]]
         sound, *sounds = words_to_sounds([key, *self._keys[entries].tolist()])
         distance = cdist([sound], sounds, scorer=OSA.distance, score_cutoff=slips)[0]
-        entries, distance = entries[distance <= slips], distance[distance <= slips]
         is_short = len(word) < SOUND_LETTERS + np.minimum(distance, 1)
-        return entries, np.where(is_short, SHORT_SLIP, np.take(_SPELLING, distance))
+        kept = (distance <= slips) & (
+            ~is_short | np.strings.startswith(self._keys[entries], key[:1])
+        )
+        return entries[kept], np.where(
+            is_short[kept], _SHORT_SLIP, np.take(_SPELLING, distance[kept])
+        )
 
 
 def _ranges(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
