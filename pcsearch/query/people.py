@@ -58,7 +58,10 @@ def _fits(surname: str, given: list[str], words: list[str]) -> bool:
     initials = "".join(name[0] for name in given)
     for place in places:
         before = _up_to_comma(words[:place][::-1])[::-1]
-        after = _up_to_comma(words[place + 1 + (words[place + 1 : place + 2] == [","]) :])
+        has_comma = words[place + 1 : place + 2] == [","]
+        after = _up_to_comma(words[place + 1 + has_comma :])
+        if after and not has_comma and len(after[0]) > 1:  # the C of "Nocturne in C" is no initial
+            after = [word for word in after if len(word) > 1]
         for theirs in (before, after):
             if any(_among(ours, theirs) for ours in (given, letters)) or initials in theirs:
                 return True

@@ -28,7 +28,7 @@ _LONGEST_TITLE = 8
 #: A word such as "face" is tried as a tune beside other words only from this many notes on.
 _LEAST_SPELLED = 6
 #: The commonest query has no other reading, so no time is spent on looking for one.
-_SEPARATE_NAMES = re.compile(r"(?:(?:[A-G][#b]?|r)\d?(?::\d[\d./]*+)?(?: ++|$))++")
+_SEPARATE_NAMES = re.compile(r"(?:\[?(?:[A-G][#b]?|r)\d?\]?(?::\d++(?:[./]\d++)?)?(?: ++|$))++")
 
 
 def runs_to_readings(runs: Sequence[Span]) -> list[Reading]:
@@ -42,7 +42,7 @@ def runs_to_readings(runs: Sequence[Span]) -> list[Reading]:
 
 
 def _readings(runs: Sequence[Span]) -> list[Reading]:
-    if _SEPARATE_NAMES.fullmatch(joined(runs)):
+    if _SEPARATE_NAMES.fullmatch(text := joined(runs)) and not without_brackets(text):
         return [_reading(NOTATIONS["letters"], NOTATIONS["letters"].read(runs)[0], runs)]
     if terminal("ABC_TUNE").match(runs[0].raw) and not runs[1:]:
         return [_reading(NOTATIONS["abc"], NOTATIONS["abc"].read(runs)[0], runs)]
@@ -57,7 +57,7 @@ def _readings(runs: Sequence[Span]) -> list[Reading]:
         return []
     found, fault = _all_music(views, runs, tidied)
     if found:
-        is_title = len(letters.words) <= _LONGEST_TITLE and not re.search(r"[:#+*]", joined(runs))
+        is_title = len(letters.words) <= _LONGEST_TITLE and not re.search(r"[:#+*]", text)
         is_quoted = runs[0].raw[0] in OPENING_QUOTES
         is_spelled = any(map(_spells, letters.words)) or (
             is_quoted and found[0].notation != "letters"

@@ -99,8 +99,11 @@ def test_names_fit_in_any_form(text, kept):
 
 
 def test_a_composer_is_found_where_no_piece_has_the_field():
-    fields = Fields([Piece(1, "/m/chopin_op9.mid", {"title": "chopin_op9"}, {}, 1, 1.0)])
+    fields = Fields(
+        [Piece(1, "/m/chopin_waltz_in_b.mid", {"title": "chopin_waltz_in_b"}, {}, 1, 1.0)]
+    )
     assert fields.select(parse("composer:chopin")).tolist() == [True]
+    assert fields.select(parse('composer:"Brahms Waltz"')).tolist() == [False]
 
 
 def test_a_quoted_title_finds_its_piece():

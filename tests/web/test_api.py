@@ -29,6 +29,16 @@ def test_search_gives_the_object_of_the_library(client, collection):
     assert client.post("/api/search", json={"query": ELISE}).json() == expected
 
 
+def test_words_are_searched_and_outlast_the_music(client):
+    found = client.get("/api/search", params={"q": "elise fuer"}).json()
+    assert found["hits"][0]["title"] == "Für Elise"
+    assert found["reading"] == 'Read as the words "elise fuer".'
+    kept = client.get("/api/filters", params={"q": "chopin -waltz C D E F top=3"}).json()
+    assert kept == {"query": "chopin -waltz top=3"}
+    for text in ("do re mi:2", "1 1 5 0", "K:D |:FA dA:|", "fur elise", "C D #4:2"):
+        assert "<svg" in client.get("/api/preview", params={"q": text}).json()["svg"]
+
+
 @pytest.mark.parametrize(
     ("path", "status", "cause"),
     [

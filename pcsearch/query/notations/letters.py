@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import re
 from collections.abc import Sequence
@@ -37,11 +38,11 @@ def _b_is_a_flat(word: str) -> Pitches:
 
 @functools.lru_cache(maxsize=8192)
 def _is_letters(word: str) -> bool:
-    try:
-        read_word(word, _b_is_a_note)
-    except ValueError:
-        return False
-    return True
+    for spell in (letters_to_pitches, _b_is_a_note):
+        with contextlib.suppress(ValueError):
+            read_word(word, spell)
+            return True
+    return False
 
 
 def _english(runs: Sequence[Span]) -> list[Music]:
@@ -54,9 +55,10 @@ def _english(runs: Sequence[Span]) -> list[Music]:
         flats = Music(_LABEL, runs_to_pattern(runs, letters_to_pitches), 2 * paired)
     except QueryError:
         flats = Music(_LABEL, runs_to_pattern(runs, _b_is_a_flat), 3)
-    if not paired and not _RUN_OF_NOTES.search(text):
-        return [flats]
-    return [flats, Music(_LABEL, runs_to_pattern(runs, _b_is_a_note), 1)]
+    if paired or flats.doubt or _RUN_OF_NOTES.search(text):
+        with contextlib.suppress(QueryError):  # there is a Db9, but no B9
+            return [flats, Music(_LABEL, runs_to_pattern(runs, _b_is_a_note), 1)]
+    return [flats]
 
 
 @functools.cache
