@@ -1,7 +1,9 @@
 """A fix to pcsearch reaches the stores that were made before it."""
 
 import dataclasses
+import errno
 import os
+import pathlib
 
 import numpy as np
 import pytest
@@ -60,6 +62,17 @@ def test_a_fault_of_ours_is_not_held_against_the_file(index, music, monkeypatch,
     with monkeypatch.context() as patch:
         patch.setattr(readers, "read", fail)
         assert fault.__name__ in index.add(music).failed[0][1]
+    assert index.sync() == Report(added=1)
+
+
+def test_nor_is_a_disk_that_fails_for_a_moment(index, music, monkeypatch):
+    def fail(*_):
+        raise OSError(errno.EIO, "Input/output error")
+
+    write_midi(music / "a.mid", 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(pathlib.Path, "open", fail)
+        assert "Input/output" in index.add(music).failed[0][1]
     assert index.sync() == Report(added=1)
 
 

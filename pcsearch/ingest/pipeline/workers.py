@@ -41,7 +41,9 @@ def guarded(function: Callable[..., R], beat: Beat, *arguments: Any) -> R:
     """Whatever goes wrong costs one file. Only a reader's own refusal says that it is bad."""
     try:
         return function(beat, *arguments)
-    except ReadError:
+    except ReadError as error:
+        if isinstance(error.__context__, OSError | MemoryError):  # the disk's fault, or ours
+            raise PassingError(str(error)) from None
         raise
     except PcsearchError as error:
         raise PassingError(str(error)) from error
