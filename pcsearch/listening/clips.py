@@ -23,7 +23,7 @@ from pcsearch.notes import Notes
 from pcsearch.notes.track import FRAME_SECONDS, Track
 
 NOISY_SECONDS = 120  # a longer clip is not someone humming into a phone
-CLEAN, CLEAR = 0.04, 0.09  # median noise: with nothing to subtract; with nothing beside the voice
+CLEAN, CLEAR = 0.06, 0.09  # median noise: with nothing to subtract; with nothing beside the voice
 
 
 class Signs(NamedTuple):
