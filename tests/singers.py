@@ -20,7 +20,7 @@ def song(seed, count=48):
 def hum(tune, seed=0, *, key=-7.4, pace=1.1, drift=1.0, slip=0, error=0.25):
     """With scoops, wrong pitches and lengths, a breath, and a key that drifts and may `slip`."""
     rng, pitch, level = np.random.default_rng(seed), [], []
-    for i, (note, seconds) in enumerate(zip(tune.pitch, tune.duration, strict=True)):
+    for i, (note, seconds) in enumerate(zip(tune.pitch.tolist(), tune.duration, strict=True)):
         frames = np.arange(int(seconds * pace * rng.lognormal(0, 0.1) / FRAME_SECONDS))
         aim = note + key - drift * i / len(tune) + slip * (2 * i > len(tune)) + rng.normal(0, error)
         pitch += [*(aim - np.exp(-frames / 3) + 0.15 * np.sin(frames / 2.5))]

@@ -44,7 +44,7 @@ def evidence_to_graph(address: int, first: int, stop: int) -> tuple[np.ndarray, 
     for t in range(count):
         best = 0
         for c in range(12):
-            best = max(best, frames[t * COLUMNS + c] >> 4)
+            best = max(best, int(np.int64(frames[t * COLUMNS + c]) >> 4))
         for c in range(12):
             behind[t + 1, c] = behind[t, c] + _LOGS[best] - _LOGS[frames[t * COLUMNS + c] >> 4]
             if frames[(t + 1) * COLUMNS + c] >> 4 > 2:
@@ -67,7 +67,7 @@ def evidence_to_graph(address: int, first: int, stop: int) -> tuple[np.ndarray, 
                     for edge in range(EDGES):
                         keys[edge], key = min(keys[edge], key), max(keys[edge], key)
             height = np.int64(frames[(t + 1) * COLUMNS + PITCH])
-            word = min(max(height + (c - height + 6) % 12 - 6, c), 108 + c) << 48 | 1 << 55
+            word = np.int64(c + 12 * min(max(int(height - c + 6) // 12, 0), 9)) << 48 | 1 << 55
             for edge in range(EDGES):
                 word |= keys[edge] << 12 * edge
             notes[n, 0], notes[n, 1], notes[n, 2] = t, c, word

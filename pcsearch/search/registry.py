@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from pcsearch.search.channel import Channel
 from pcsearch.search.channels import family, harmony, melody, passage
+from pcsearch.search.channels.sung.channel import SUNG
 from pcsearch.search.matches import Ranking
 from pcsearch.search.published import baselines, subsequences
 from pcsearch.search.request import Request
@@ -15,6 +16,7 @@ CHANNELS: list[Channel] = [
     melody.GAPPED,
     melody.TOP_LINE,
     family.FAMILY,
+    SUNG,
     passage.EXCERPT,
     passage.PASSAGE,
     harmony.HARMONY,

@@ -64,7 +64,10 @@ def test_options_apply(index):
     assert finds("", late)
     assert not finds("at=start", late)
     assert not finds("transpose=off", late)
-    both = hum(Notes.of(np.r_[song(2).pitch[:18], song(8).pitch[:18]], duration=np.r_[song(2).duration[:18], song(8).duration[:18]]), pace=1)  # fmt: skip
+    pitch, duration = (
+        np.r_[getattr(song(2), c)[:18], getattr(song(8), c)[:18]] for c in ("pitch", "duration")
+    )
+    both = hum(Notes.of(pitch, duration=duration), pace=1)
     assert finds(f"time={song(2).onset[18]}..", both)
     assert not finds(f"time=..{song(2).onset[18]}", both)
 

@@ -1,9 +1,9 @@
 """How well hums find their tunes, and how often one is called a match when its tune is not there.
 
-    python -m tools.check.singing DATA [--tunes STORE] [--mixed STORE] [--giant STORE] [--real STORE]
+    python -m tools.check.singing DATA --tunes STORE --mixed STORE --giant STORE --real STORE
 
 `tunes` holds tunes/ and folk/; `giant` giantmidi/; `real` bands/, songs/ and recordings/; and
-`mixed` all of those.
+`mixed` all of those. Any may be left out.
 """
 
 import argparse

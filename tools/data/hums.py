@@ -78,7 +78,7 @@ def _voices(clips: list[Notes]) -> list[int]:
 
 @dataclasses.dataclass(frozen=True)
 class Alignment:
-    """The cut at which each sung note starts, and the tune's notes there. The last one is cut off."""
+    """The cut at which each sung note starts, and the tune's notes there."""
 
     track: Track
     lattice: Lattice

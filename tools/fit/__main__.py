@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 
 from pcsearch.search.channels import family, melody, passage
+from pcsearch.search.channels.sung.channel import SUNG
 from pcsearch.search.registry import CHANNELS
 from pcsearch.store import Store
-from tools.fit import background, cases, charges, cues, odds
+from tools.fit import background, cases, charges, cues, odds, singing
 from tools.fit.cases import Collection
 
 
@@ -35,6 +36,7 @@ def fit_charges(music: Collection, args: argparse.Namespace) -> None:
         (melody.GAPPED, "rhythm_charges", noisy[1::2]),
         (passage.PASSAGE, "charges", excerpts),
         (family.FAMILY, "charges", [*music.cases("folk")]),
+        (SUNG, "charges", singing.real(music) if "sung" in args.channels else []),
     ):
         if channel.name in args.channels:
             charges.train(channel, group, [(c, music.request(c)) for c in some[:: args.every]])
@@ -51,9 +53,14 @@ def fit_cues(music: Collection, args: argparse.Namespace) -> None:
             cues.train(music, some[:: args.every], name, folds=args.folds)
 
 
+def fit_singing(music: Collection, args: argparse.Namespace) -> None:
+    if "sung" in args.channels:
+        singing.train(music, every=args.every, folds=args.folds)
+
+
 def fit_odds(music: Collection, args: argparse.Namespace) -> None:
     searches = []
-    for seed, source in enumerate(cases.SOURCES):
+    for seed, source in enumerate([*cases.SOURCES, singing.hums]):
         kept = args.keep and args.keep / f"{source.__name__}.pickle"
         if kept and kept.exists():
             searches += pickle.loads(kept.read_bytes())
@@ -66,7 +73,13 @@ def fit_odds(music: Collection, args: argparse.Namespace) -> None:
     odds.train(searches, args.channels, folds=args.folds)
 
 
-PARTS = {"background": fit_background, "charges": fit_charges, "cues": fit_cues, "odds": fit_odds}
+PARTS = {
+    "background": fit_background,
+    "charges": fit_charges,
+    "cues": fit_cues,
+    "singing": fit_singing,
+    "odds": fit_odds,
+}
 
 
 def main() -> None:

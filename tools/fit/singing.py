@@ -50,9 +50,12 @@ def _opening(case: Case, seconds: float) -> Case:
 
 
 def hums(music: Collection, rng: np.random.Generator) -> Iterator[Case]:
-    """For the odds. The page searches while one sings, so some are cut short."""
+    """For the odds. The page searches while one sings, so some are cut short; and people hum
+    many tunes that they do not own."""
     whole = real(music)
     yield from whole * 2 + [case for case in whole if case.task == "hums-middle"] * 2
+    for case in whole:
+        yield dataclasses.replace(case, right=[], ignored=case.right + case.ignored)
     yield from (_opening(case, rng.uniform(1, 5)) for case in whole[::2])
     yield from synthetic(music, "themes-rhythm", 1) + synthetic(music, "band-tunes-rhythm", 1) * 2
 

@@ -14,7 +14,7 @@ from tools.data.hums import Alignment, Hum
 
 HIDDEN = 12
 DECAY = 3.0
-#: Densities of errors that are plain mistakes: 4 % over 8 semitones, and 3 % over 2.5 in log length.
+#: Densities of plain mistakes: 4 % over 8 semitones, and 3 % over 2.5 in log length.
 MISTAKES = np.array([0.04 / 8, 0.03 / 2.5])
 
 

@@ -40,6 +40,8 @@ class Segments:
 
 def track_to_segments(track: Track) -> Segments | None:
     """None if nothing is sung."""
+    if len(track) < 2 * segments.NEAREST:
+        return None
     heard = (track.noise < UNCLEAR_NOISE) & (track.loudness > 0.05)
     joined = heard[1:] & heard[:-1] & (np.abs(np.diff(track.pitch)) < 1.5)
     run = np.append(0, np.cumsum(~joined))
