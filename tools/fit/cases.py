@@ -21,6 +21,7 @@ THEMES = ["themes", "themes-rhythm", "themes-slips", "themes-12", "themes-8"]
 ENSEMBLE = ["ensemble-themes", "ensemble-themes-rhythm"]
 REAL = ["band-scores", "band-tunes", "band-tunes-rhythm", "song-tunes", "song-tunes-rhythm"]
 RENDERED = ["rendered-fit", "rendered-fit-100", "rendered-fit-theme"]
+AS_SET = ", as set"
 #: For the folder of a task's right answers, the folders that it is searched in, and then those that
 #: may stand beside them because they hold other music.
 SETTINGS = {
@@ -91,6 +92,8 @@ class Collection:
 
     def drawn(self, case: Case, rng: np.random.Generator) -> Request:
         """The search in a store of any size and mix, which often lacks the right pieces."""
+        if case.task.endswith(AS_SET):
+            return self.request(case)
         own, others = SETTINGS[case.home]
         elsewhere = rng.random() < 0.15
         beside = [name for name in others if rng.random() < 0.4]
@@ -192,5 +195,11 @@ def tasks(music: Collection, _: np.random.Generator) -> Iterator[Case]:
     yield from music.cases(*THEMES, *ENSEMBLE, *RENDERED, "scores", "folk", *REAL, *REAL)
 
 
+def tasks_as_set(music: Collection, _: np.random.Generator) -> Iterator[Case]:
+    """Each in all of its own folders, with its right answers there."""
+    for case in music.cases(*THEMES, *ENSEMBLE, "scores-20-middle", "scores-50-middle", "folk"):
+        yield dataclasses.replace(case, task=case.task + AS_SET)
+
+
 #: What the odds are fitted on.
-SOURCES = [tasks, fragments, excerpts, folk_tunes, popular_tunes, noisy_tunes, clips]
+SOURCES = [tasks, tasks_as_set, fragments, excerpts, folk_tunes, popular_tunes, noisy_tunes, clips]

@@ -1,6 +1,5 @@
 """Fit the cues by which a path along the voice graph is weighed."""
 
-import itertools
 from collections import Counter, defaultdict
 
 import numpy as np
@@ -8,10 +7,10 @@ import numpy as np
 from pcsearch.search.channels import melody, paths
 from tools.fit.cases import Case, Collection
 from tools.fit.optimiser import minimise, save_weights
-from tools.support.tasks import FOLDS
 
 #: Nats: a cue that moves paths by less than this, as a standard deviation, is left out.
 LEAST = 0.06
+RIVALS = 200  # paths of wrong pieces in each search, the best aligned
 
 Found = list[tuple[Case, np.ndarray, np.ndarray]]
 
@@ -43,17 +42,18 @@ def fit(found: Found, used: np.ndarray | None = None) -> np.ndarray:
 
 
 def train(music: Collection, cases: list[Case], name: str, *, folds: bool = False) -> None:
-    """With `folds`, each task's figures are printed, cross-validated by work."""
+    """With `folds`, each task's figures are printed, cross-validated in two halves, by work."""
     aligner, found = paths.GAPPED if name == "gapped" else paths.EXACT, []
     for case in (case for case in cases if len(case.pattern) <= aligner.longest):
         request = music.request(case)
-        *_, (own, _) = itertools.islice(paths.find_paths(request, aligner), 2)
+        own, _ = next(paths.find_paths(request, aligner))
+        own = own.only(np.isin(own.rows, case.right) | (np.arange(len(own.rows)) < RIVALS))
         if np.isin(own.rows, case.right).any():
             found.append((case, own.rows, melody.path_cues(request, own)))
     ranks = defaultdict(list)
-    for fold in range(FOLDS * folds):
-        weights = fit([item for item in found if item[0].fold != fold])
-        for case, rows, cues in (item for item in found if item[0].fold == fold):
+    for half in (0, 1) if folds else ():
+        weights = fit([item for item in found if item[0].fold % 2 != half])
+        for case, rows, cues in (item for item in found if item[0].fold % 2 == half):
             worth = cues @ weights
             order = np.argsort(-np.bincount(rows, np.exp(worth - worth.max())))[:10]
             ranks[case.task].append([order[0] in case.right, np.isin(order, case.right).any()])

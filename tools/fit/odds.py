@@ -15,12 +15,12 @@ from pcsearch.search.weights import WEIGHTS
 from tools.fit.cases import Case, Collection
 from tools.fit.optimiser import minimise, save_weights
 
-KEPT = 20  # pieces of each channel in each search
+KEPT = 30  # pieces of each channel in each search
 MISLABELLED = 0.01  # of wrong pieces that look right: the tasks' labels are incomplete
 #: A search with nothing to find counts as this many, since a confident wrong answer is the worst.
 ABSENT = 4.0
 #: Beside the first piece of a search: the others' odds, each channel's own, and their order.
-OTHERS, ALONE, ORDER = 0.15, 0.15, 1.0
+OTHERS, ALONE, ORDER = 0.1, 0.15, 2.0
 
 
 @dataclasses.dataclass
@@ -109,7 +109,7 @@ def _best(group: np.ndarray, values: np.ndarray) -> np.ndarray:
 def fit(table: Table, channels: list[str], used: np.ndarray | None = None) -> np.ndarray:
     """The weights of `channels`, from the searches that `used` marks. The others stay.
 
-    Each piece's odds should be true, and a right piece should lead each search that has one.
+    Each piece's odds should be true, and each right piece should be ahead of the wrong ones.
     """
     x, free = table.x, np.array([name in channels for name, _ in table.columns])
     worth = np.where(table.present, 1, ABSENT) * (1 if used is None else used)
@@ -133,7 +133,7 @@ def fit(table: Table, channels: list[str], used: np.ndarray | None = None) -> np
         else (None, 0) if key in ("chance", "size") else (None, None)
         for key in keys
     ]  # fmt: skip
-    has_right = np.bincount(table.search, table.piece_right, len(worth)) > 0
+    rights = np.maximum(1, np.bincount(table.search, table.piece_right, len(worth))) ** 0.5
 
     def loss(v: np.ndarray, counted: np.ndarray, noise: float, order: float) -> tuple:
         z = x @ (fixed + unmix @ v)
@@ -150,13 +150,14 @@ def fit(table: Table, channels: list[str], used: np.ndarray | None = None) -> np
         value, slope = counted @ each, counted * slope
         if order:
             best = _best(table.piece, z)
-            share = np.exp(np.clip(z[best], -60, 60))
-            share /= np.bincount(table.search, share)[table.search]
-            good = np.bincount(table.search, share * table.piece_right, len(worth)) + 0.01
-            ranked = order * worth * has_right
-            value -= ranked @ np.log(good)
-            pushed = (good - 0.01)[table.search] - table.piece_right
-            slope[best] += (ranked / good)[table.search] * share * pushed
+            share, right = np.exp(np.clip(z[best], -60, 60)), table.piece_right
+            rivals = np.bincount(table.search, share * ~right)[table.search]
+            ahead = share / (share + rivals)
+            ranked = right * order * (worth / rights)[table.search]
+            value -= ranked @ np.log(ahead + 0.01)
+            pushed = ranked * ahead * (1 - ahead) / (ahead + 0.01)
+            against = np.bincount(table.search, pushed)[table.search]
+            slope[best] += ~right * against * share / (rivals + 1e-300) - pushed
         return value + pull @ v**2 / 2, (slope @ x) @ unmix + pull * v
 
     alone = of_row * np.where(table.leading, 1, OTHERS)
@@ -175,10 +176,21 @@ def report(table: Table, odds: np.ndarray) -> None:
     confidence, right = odds_to_confidence(odds[rows[firsts]]), table.piece_right[firsts]
     searches = [table.searches[number] for number in table.search[firsts]]
     task, present = np.array([s.task for s in searches]), table.present[table.search[firsts]]
-    print(f"{'':32} first  of those, 0.5  0.9   0.5 with nothing to find")
+    order = np.lexsort((-odds[rows], table.search))
+    search, found = table.search[order], table.piece_right[order]
+    start, seen = np.searchsorted(search, search), np.cumsum(found)
+    precision = found * (seen - seen[start] + found[start]) / (1 + np.arange(len(order)) - start)
+    average = (np.bincount(search, precision) / np.maximum(1, np.bincount(search, found)))[
+        table.search[firsts]
+    ]
+    print(f"{'':32}      MAP    first  of those >=0.5, >=0.9;  >=0.5 with nothing to find")
     for name in np.unique(task):
         own = task == name
-        shares = [right[own & present], *(confidence[own & right] >= c for c in (0.5, 0.9))]
+        shares = [
+            average[own & present],
+            right[own & present],
+            *(confidence[own & right] >= c for c in (0.5, 0.9)),
+        ]
         shares.append(confidence[own & ~present] >= 0.5)
         print(f"{name:32}", *(f"{s.mean():8.3f}" if len(s) else " " * 8 for s in shares))
 

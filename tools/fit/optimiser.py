@@ -13,7 +13,10 @@ def minimise(
     loss: Callable[[np.ndarray], tuple[float, np.ndarray]], start: np.ndarray, bounds=None
 ) -> np.ndarray:
     """`loss` returns its value and its gradient."""
-    return scipy.optimize.minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds).x
+    options = {"ftol": 1e-6, "maxcor": 30}
+    return scipy.optimize.minimize(
+        loss, start, jac=True, bounds=bounds, options=options, method="L-BFGS-B"
+    ).x
 
 
 def save_weights(name: str, group: str, values: object, fitted_on: dict[str, int]) -> None:

@@ -16,7 +16,7 @@ from pcsearch.kernels.paths import CUES
 from pcsearch.notes.lines import top_line
 from pcsearch.search.channel import Channel, Turn
 from pcsearch.search.channels import paths
-from pcsearch.search.channels.occurrences import with_occurrences
+from pcsearch.search.channels.occurrences import find_occurrences, with_occurrences
 from pcsearch.search.channels.paths import Aligner, Paths
 from pcsearch.search.channels.profiles import gains
 from pcsearch.search.matches import Matches, Places, best_of_each, chance_of_pieces
@@ -25,6 +25,7 @@ from pcsearch.search.weights import WEIGHTS
 
 CUE_NAMES = ("alignment", *CUES, "piece_length")
 TOP_NOTES = 32  # of the top line
+LEADERS = 16  # pieces that a search in doubt scans whole
 SHORTEST_GAPPED = 7  # notes: a shorter tune can spare none
 NO_TUNE = -6.0  # tunefulness at which a query is surely flattened chords
 
@@ -50,6 +51,7 @@ def _weigh(request: Request, found: Paths, cut: bool, weights: dict[str, float])
     lag = worth[leaders][piece] - worth
     scores = worth[leaders] + np.log(np.bincount(piece, np.exp(-lag), len(rows)))
     slips = (found.notes < 0).sum(axis=1)
+    whole = np.bincount(piece, slips == 0, len(rows)) > 0
     perfect, told = weights["alignment"] * gains(request).sum(), tune_information(request)
     # What chance gives in this collection; but if it holds many copies, they are not chance.
     level = chance_of_pieces(found.rows, found.shifts, worth)
@@ -61,11 +63,11 @@ def _weigh(request: Request, found: Paths, cut: bool, weights: dict[str, float])
         "length": np.log(np.clip(m, 3, 96)),
         "rhythm": float(request.has_rhythm),
         "slips": slips[leaders] / m,
-        "exact": slips[leaders] == 0,
+        "exact": whole,
+        "told_exactly": whole * min(told, 40),
         "repeats": scores - worth[leaders],
         "single_line": request.corpus.single_line[rows],
     }
-    whole = np.bincount(piece, slips == 0, len(rows)) > 0
 
     def places(wanted: np.ndarray) -> list[Places]:
         return with_occurrences(request, found.only(leaders[np.searchsorted(rows, wanted)]))
@@ -88,8 +90,16 @@ def _follow(request: Request, line: np.ndarray, aligner: Aligner, name: str) -> 
             matches, whole=None, places=lambda rows: list(map(widen, matches.places(rows)))
         )
 
-    for found, cut in paths.find_paths(part, aligner) if len(request.rows) else ():
-        matches = _weigh(part, found, cut, WEIGHTS[name]["cues"])
+    rounds, cues = (
+        paths.find_paths(part, aligner) if len(request.rows) else (),
+        WEIGHTS[name]["cues"],
+    )
+    for number, (found, cut) in enumerate(rounds):
+        matches = _weigh(part, found, cut, cues)
+        if number and cut and aligner is paths.EXACT:
+            # In a thick texture, the index may have led only to a piece's poorer occurrences.
+            others, _ = find_occurrences(part, matches.rows[matches.best(LEADERS)])
+            matches = _weigh(part, found.joined(others), cut, cues)
         yield matches if part is request else widened(matches)
 
 

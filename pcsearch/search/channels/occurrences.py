@@ -16,12 +16,10 @@ LISTED, LISTED_OF_FEW = 500, 12
 CLEAR = 0.7
 
 
-def with_occurrences(request: Request, best: Paths) -> list[Places]:
-    """For each of some paths in different pieces, that path and then its piece's others."""
+def find_occurrences(request: Request, rows: np.ndarray) -> tuple[Paths, np.ndarray]:
+    """Those in some pieces, and for each row of the corpus how many more there are."""
     m, lengths = len(request.string), request.corpus.length
-    # A piece whose best path has too many slips has no other.
-    clear = (best.notes < 0).sum(axis=1) <= max(min(m // 4, kernels.MOST_SLIPS), m // 10)
-    rows = best.rows[clear & (not request.query.at_start)]
+    rows = rows[:0] if request.query.at_start else rows
     tail, contour = slice(-kernels.BITS, None), request.pattern.contour
     masks = kernels.tune_to_masks(
         request.string[tail], None if contour is None else contour[tail], request.shifts
@@ -48,8 +46,15 @@ def with_occurrences(request: Request, best: Paths) -> list[Places]:
     )
     highest = np.zeros(len(lengths))
     np.maximum.at(highest, found.rows, found.scores)
-    found = found.only(found.scores >= CLEAR * highest[found.rows])
+    return found.only(found.scores >= CLEAR * highest[found.rows]), unlisted
 
+
+def with_occurrences(request: Request, best: Paths) -> list[Places]:
+    """For each of some paths in different pieces, that path and then its piece's others."""
+    m = len(request.string)
+    # A piece whose best path has too many slips has no other.
+    clear = (best.notes < 0).sum(axis=1) <= max(min(m // 4, kernels.MOST_SLIPS), m // 10)
+    found, unlisted = find_occurrences(request, best.rows[clear])
     rows, shifts, _, notes, _ = map(np.concatenate, zip(best, found, strict=True))
     order = np.argsort(rows, kind="stable")
     shifts, notes = shifts[order], notes[order]

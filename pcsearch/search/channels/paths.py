@@ -19,7 +19,7 @@ from pcsearch.search.matches import best_of_each
 from pcsearch.search.request import OPENING, Request
 
 #: For each round, the windows that have been rescored by then, and the paths that are traced.
-ROUNDS = ((1500, 500), (8000, 500), (8000, 5000), (50_000, 50_000))
+ROUNDS = ((1500, 500), (8000, 700), (8000, 5000), (50_000, 50_000))
 POSTINGS = 1500  # read for each window wanted, at most
 MARGIN = 24  # notes around a window, besides the tune's length
 
@@ -55,6 +55,12 @@ class Paths(NamedTuple):
     def only(self, which: np.ndarray) -> Paths:
         return Paths(*(column[which] for column in self))
 
+    def joined(self, other: Paths) -> Paths:
+        """Of the paths that end on one note in one shift, the best stands for all."""
+        both = Paths(*map(np.concatenate, zip(self, other, strict=True)))
+        ends = (both.rows * 12 + both.shifts) << 32 | both.notes.max(axis=1)
+        return both.only(best_of_each(ends, both.scores)[1])
+
 
 def reach(request: Request) -> int:
     """How many notes of a piece a path may span."""
@@ -78,11 +84,8 @@ def find_paths(request: Request, aligner: Aligner) -> Iterator[tuple[Paths, bool
         found = trace(request, aligner, tune, peaks[new, :4], ends)
         if request.query.at_start:
             found = found.only(np.where(found.notes < 0, OPENING, found.notes).min(1) < OPENING)
-        if paths is not None:
-            found = Paths(*map(np.concatenate, zip(paths, found, strict=True)))
-            where = (found.rows * 12 + found.shifts) << 32 | found.notes.max(axis=1)
-            found = found.only(best_of_each(where, found.scores)[1])
-        yield (paths := found), cut
+        paths = found if paths is None else paths.joined(found)
+        yield paths, cut
         if not cut and traced.all():
             return
 
