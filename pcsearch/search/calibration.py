@@ -21,6 +21,8 @@ Features = dict[str, float | np.ndarray]
 UNFITTED = {"score": 1.0}
 #: Notes: a smaller store is judged as one of this size.
 SMALLEST_STORE = 10_000
+#: The nats that a query must tell to reach even odds, for each nat of the store's notes.
+NEEDED = 0.6
 
 
 def store_size(note_count: int) -> float:
@@ -61,6 +63,9 @@ def fuse(request: Request, found: Mapping[str, Matches]) -> Ranking:
     """Rank by log-odds. A piece's places come from the channel that gave it its best."""
     names, every = np.array(list(found)), list(found.values())
     odds = np.concatenate([features_to_odds(n, features_of(request, n, found)) for n in found])
+    # However well it fits, a metronome or three notes cannot prove more than they tell.
+    ceiling = request.information - NEEDED * np.log(max(request.corpus.note_count, SMALLEST_STORE))
+    odds -= max(0, odds.max(initial=-np.inf) - max(ceiling, 3 * ceiling))
     rows, leaders = best_of_each(np.concatenate([matches.rows for matches in every]), odds)
     source = np.repeat(np.arange(len(every)), [len(matches.rows) for matches in every])[leaders]
     whole = np.zeros(len(request.corpus), bool)

@@ -89,6 +89,20 @@ class Request:
             return 8.0
         return float(np.clip((self.surprises["chords"] - self.surprises["tune"]).sum(), -8, 8))
 
+    @cached
+    def information(self) -> float:
+        """The nats that the query tells, in no key. What it repeats tells nothing more, and a
+        rhythm tells where the lengths change."""
+        if self.pattern.contour is not None:
+            return float(np.log(2) * (len(self.string) - 1))
+        changes = np.diff(np.log(np.maximum(self.pattern.gap, 1e-9)), prepend=np.nan)
+        changes = np.sign(np.nan_to_num(changes)) * (abs(changes) > 0.3)
+        steps = np.diff(self.string, prepend=self.string[0]) % 12
+        runs = np.convolve(3 * steps + changes + 1, 36.0 ** np.arange(4))[: len(steps)]
+        new = np.unique(runs, return_index=True)[1]
+        nats = self.surprises["tune" if self.tunefulness > 0 else "chords"] + abs(changes)
+        return float(nats[new[new > 0]].sum())
+
     @property
     def shifts(self) -> int:
         """How many shifts to try, from 0 up. A contour is in no key."""

@@ -12,7 +12,7 @@ from pcsearch.search.channel import Channel, Turn
 from pcsearch.search.channels import heard_paths as paths
 from pcsearch.search.channels.heard_paths import Ends
 from pcsearch.search.channels.heard_tune import Tune, tune_to_plan
-from pcsearch.search.channels.melody import melody_turn, tune_information
+from pcsearch.search.channels.melody import melody_turn
 from pcsearch.search.matches import Matches, Places, best_of_each, chance_of_pieces
 from pcsearch.search.request import Request
 from pcsearch.search.weights import WEIGHTS
@@ -97,7 +97,7 @@ class Search:
             "timed_notes": m * rhythm,
             "length": np.log(m),
             "rhythm": rhythm,
-            "told": tune_information(self.request),
+            "told": self.request.information,
             "repeats": repeats,
             "unheard": cues["unheard"][leaders] / m,
             "clear": cues["clear"][leaders] / m,

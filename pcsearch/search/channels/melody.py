@@ -35,14 +35,6 @@ def path_cues(request: Request, found: Paths) -> np.ndarray:
     return np.column_stack([found.scores, found.cues, np.log(request.corpus.length[found.rows])])
 
 
-def tune_information(request: Request) -> float:
-    """The nats that a tune tells, in no key. A rhythm tells most where the lengths differ."""
-    if request.pattern.contour is not None:
-        return np.log(2) * (len(request.string) - 1)
-    changes = np.abs(np.diff(np.log(np.maximum(request.pattern.gap, 1e-9)))) > 0.3
-    return request.surprises["tune"][1:].sum() + np.count_nonzero(changes)
-
-
 def _weigh(request: Request, found: Paths, cut: bool, weights: dict[str, float]) -> Matches:
     m = len(request.string)
     worth = path_cues(request, found) @ [weights.get(name, 0) for name in CUE_NAMES]
@@ -52,7 +44,7 @@ def _weigh(request: Request, found: Paths, cut: bool, weights: dict[str, float])
     scores = worth[leaders] + np.log(np.bincount(piece, np.exp(-lag), len(rows)))
     slips = (found.notes < 0).sum(axis=1)
     whole = np.bincount(piece, slips == 0, len(rows)) > 0
-    perfect, told = weights["alignment"] * gains(request).sum(), tune_information(request)
+    perfect, told = weights["alignment"] * gains(request).sum(), request.information
     # What chance gives in this collection; but if it holds many copies, they are not chance.
     level = chance_of_pieces(found.rows, found.shifts, worth)
     level = min(level, perfect + 6 - 0.25 * weights["alignment"] * told)

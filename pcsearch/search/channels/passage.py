@@ -40,6 +40,7 @@ COMPLETED_PAIRS = 3e8
 USUAL_CHANCE = 30.0  # nats that a block scores by chance in a large collection
 MOST_CHANCE = 48.0  # what many pieces score above this is no chance: they are the same music
 SHORTEST = 40  # notes: a piece gains nothing by being shorter, and such a query is an excerpt
+DECOY_RUN = 4  # notes
 MOST_CHAINS = 200  # of one piece, that are traced
 LONGEST_TUNE = 96  # notes: a longer line is followed to its end only here
 
@@ -131,11 +132,12 @@ def _find_chains(blocks: Blocks) -> tuple[Chains, bool]:
 
 
 def _decoy(blocks: Blocks, chains: Chains) -> float:
-    """What the query scores backwards in the leading piece. Speech, drums and trills are much the
-    same either way, and music that is really there is not."""
+    """What the query scores in the leading piece with its runs of a few notes in reverse order.
+    Speech, drums and trills are much the same that way, and music that is really there is not."""
     request, leader = blocks.request, chains.matches[[chains.totals.argmax()]]
     leader[:, FIRST], leader[:, STOP] = 0, request.corpus.length[leader[:, ROW]]
-    backwards = dataclasses.replace(request.pattern, pitch=request.pattern.pitch[::-1])
+    order = np.argsort(-(np.arange(len(request.string)) // DECOY_RUN), kind="stable")
+    backwards = dataclasses.replace(request.pattern, pitch=request.pattern.pitch[order])
     decoy = Blocks(dataclasses.replace(request, pattern=backwards))
     found = Chains.of(decoy, decoy.matches(leader[:, :NUMBER]), chains.chances[::-1])
     return float(found.totals.max(initial=0))
