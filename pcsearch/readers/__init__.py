@@ -62,6 +62,8 @@ def reader_of(path: Path) -> str:
     suffix = path.suffix.lower()
     if unread := UNREAD.get(suffix):
         raise ReadError(f"pcsearch does not read {unread.name} files. {unread.advice}")
+    if suffix == ".cue":
+        raise ReadError("A cue sheet holds no music itself. Name its recording.")
     if suffix not in SUFFIXES:
         kind = f"{suffix} files" if suffix else "files with no suffix"
         raise ReadError(

@@ -6,7 +6,9 @@ import re
 from pathlib import Path
 from typing import Any
 
+from pcsearch.errors import ReadError
 from pcsearch.listening.container import open_sound
+from pcsearch.readers.cue import Track, text_to_tracks
 from pcsearch.readers.files import bytes_to_text, detect_encoding, path_to_title
 from pcsearch.readers.headers import filled, label_to_field
 
@@ -60,10 +62,15 @@ def read_tags(path: Path) -> dict[str, Any]:
     return metadata
 
 
-def embedded_cue_sheet(path: Path) -> str:
+def embedded_tracks(path: Path) -> tuple[Track, ...]:
+    """Those of a cue sheet among the tags, if it is sound and about one file."""
     with open_sound(path) as (container, _):
-        sheets = (text for name, text in container.metadata.items() if name.lower() == "cuesheet")
-        return bytes_to_text(next(sheets, "").encode(errors="surrogateescape"))
+        sheets = [text for name, text in container.metadata.items() if name.lower() == "cuesheet"]
+    try:
+        tracks = text_to_tracks(bytes_to_text("".join(sheets).encode(errors="surrogateescape")))
+    except ReadError:
+        return ()
+    return tuple(tracks) if len({track.file for track in tracks}) == 1 else ()
 
 
 def _read_texts(path: Path) -> dict[str, str]:

@@ -96,15 +96,18 @@ class Snapshot:
 
     def find(self, field: str, value: str) -> list[Piece]:
         """The pieces with this `path`, or with this entry of `records.FINDABLE` in their source."""
-        found = []
-        for key in self.keys(records.find_prefix(field, value)):
+        return list(self.each_found(field, value))
+
+    def each_found(self, field: str, value: str, after: int = 0) -> Iterator[Piece]:
+        """Like `find`, one at a time, from the first id above `after`."""
+        prefix = records.find_prefix(field, value)
+        for key in self.keys(prefix, records.numbered(prefix, after + 1)):
             piece_id = records.number_of(key)
             if not self.has(piece_id) or key not in records.find_keys(
                 piece := self.piece(piece_id)
             ):
                 raise damaged(self.path, "a look-up key is wrong")
-            found.append(piece)
-        return found
+            yield piece
 
     def first(self, field: str, value: str) -> int | None:
         """The lowest id that `find` would give."""

@@ -55,7 +55,8 @@ def add(
     with change.read() as snapshot:
         left_out = SyncState(snapshot).removed.keys() - set(named)
     found = walk(named, left_out)
-    report.failed += found.failed
+    report.failed += found.failed + found.unused_sheets
+    named = list(dict.fromkeys([*named, *filter(found.files.get, found.files)]))  # by cue sheets
     report.notices += map(left_out_notice, found.left_out)
     with change.write() as writer:  # first, so that `sync` too can finish an interrupted import
         state = SyncState(writer)

@@ -16,6 +16,7 @@ from pcsearch.ingest.pipeline.committing import Committer
 from pcsearch.ingest.pipeline.fingerprints import Fingerprints
 from pcsearch.ingest.pipeline.planning import plan
 from pcsearch.ingest.pipeline.running import Remote, read_and_commit
+from pcsearch.ingest.pipeline.tracks import sheet_hash
 from pcsearch.ingest.pipeline.workers import Pool
 from pcsearch.ingest.report import Report
 from pcsearch.ingest.tracking.matching import Matcher, Matches
@@ -99,6 +100,7 @@ class Import:
                     due = needs_reading(source, paired=paired) or (
                         self.refresh and needs_listening(source)
                     )
+                    due |= source.get("sheet") != sheet_hash(task.tracks)
                     if held != source.get("hash") or paired or due:
                         self.report.count("update", len(old), task.path)
                     else:

@@ -9,6 +9,8 @@ from collections import Counter
 from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 
+from pcsearch.errors import ReadError
+from pcsearch.ingest.files import cue_sheets
 from pcsearch.ingest.files.paths import ancestors_in, canonical, suffix_of
 from pcsearch.readers import SUFFIXES, UNREAD
 from pcsearch.readers.unread import UnreadKind
@@ -36,6 +38,8 @@ class Walk:
     failed: list[tuple[str, str]] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)
     unread: Counter[UnreadKind] = field(default_factory=Counter)
+    #: Cue sheets that are faulty or lack their recording, each with the cause.
+    unused_sheets: list[tuple[str, str]] = field(default_factory=list)
 
 
 def walk(paths: Iterable[str], left_out: Container[str] = ()) -> Walk:
@@ -45,9 +49,19 @@ def walk(paths: Iterable[str], left_out: Container[str] = ()) -> Walk:
         if os.path.isdir(path):
             found.folders.add(path)
             _descend(path, found, seen, left_out)
+        elif suffix_of(path) == cue_sheets.SUFFIX:
+            found.files |= dict.fromkeys(_recordings_of(path, found), True)
         else:
             found.files[path] = True
     return found
+
+
+def _recordings_of(sheet: str, found: Walk) -> Iterable[str]:
+    try:
+        return cue_sheets.sheet_to_tracks(sheet)
+    except ReadError as error:
+        found.unused_sheets.append((sheet, str(error)))
+        return ()
 
 
 def _descend(top: str, found: Walk, seen: set[str], left_out: Container[str]) -> None:
@@ -76,6 +90,8 @@ def _descend(top: str, found: Walk, seen: set[str], left_out: Container[str]) ->
                     below.append(path)
                 elif suffix_of(entry.name) in SUFFIXES:
                     found.files.setdefault(path, False)
+                elif suffix_of(entry.name) == cue_sheets.SUFFIX:
+                    _recordings_of(entry.path, found)
                 elif kind := UNREAD.get(suffix_of(entry.name)):
                     found.unread[kind] += 1
         except OSError as error:

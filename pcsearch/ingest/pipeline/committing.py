@@ -69,13 +69,18 @@ class Committer:
                 path = outcome.path
                 if outcome.error is None:
                     state.unreadable.pop(path, None)
-                    updater.write(outcome)
+                    (outcome.writer or PieceUpdater.write)(updater, outcome)
                     self._report.notices += [f"{path}: {why}" for why in outcome.faults]
                 else:
                     self._report.failed.append((path, str(outcome.error)))
                     if outcome.stamp is not None:
                         passing = isinstance(outcome.error, PassingError)
                         state.unreadable[path] = None if passing else refusal(path, outcome.stamp)
-                if path in state.promised and (pieces := writer.find("path", path)):
+                unfinished = outcome.writer and outcome.hash is None
+                if (
+                    path in state.promised
+                    and not unfinished
+                    and (pieces := writer.find("path", path))
+                ):
                     lay_on(writer, pieces, state.promised.pop(path))
             state.save()

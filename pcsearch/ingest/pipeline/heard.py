@@ -11,6 +11,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
+from pcsearch.ingest.pipeline.tracks import first_whole, stored_sounds
 from pcsearch.readers import Reading
 from pcsearch.store import Store, records
 
@@ -37,10 +38,11 @@ def hear(store: Store, path: Path, transcribe: Callable[[], Reading]) -> Reading
     sound = audio.sound_hash(path)
     file = store.path / FOLDER / sound
     with store.read() as snapshot:
-        for piece in snapshot.find("sound_hash", sound):
+        pieces = snapshot.find("sound_hash", sound)
+        if pieces and (found := first_whole(stored_sounds(snapshot, pieces, sound))):
             with contextlib.suppress(OSError):
                 file.unlink()
-            return Reading(snapshot.notes(piece.id), {}, piece.source)
+            return found
     if found := find_heard(store, sound):
         return found
     found = transcribe()

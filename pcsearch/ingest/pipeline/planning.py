@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import os
+from collections import Counter
 from pathlib import Path
 from typing import Any
 
 from pcsearch import readers
-from pcsearch.ingest.files.paths import stamp_of
+from pcsearch.ingest.files.cue_sheets import CueSheets
+from pcsearch.ingest.files.paths import is_audio, stamp_of
 from pcsearch.ingest.pipeline.backlog import Backlog
 from pcsearch.ingest.pipeline.tasks import ReadTask
+from pcsearch.ingest.pipeline.tracks import sheet_hash
 from pcsearch.ingest.report import Report
 from pcsearch.ingest.tracking import versions
 from pcsearch.ingest.tracking.sync_state import SyncState
@@ -27,10 +31,11 @@ def plan(
     refresh: bool = False,
 ) -> Backlog:
     """`files` says which the user named. `pairs` gives recordings their transcriptions."""
-    state, tasks = SyncState(snapshot), Backlog()
+    state, tasks, sheets = SyncState(snapshot), Backlog(), CueSheets()
     transcriptions, removed, unreadable = set(pairs.values()), 0, 0
     for path, named in files.items():
-        old = snapshot.find("path", path)
+        pieces = snapshot.each_found("path", path)  # a file may have a million
+        old = next(pieces, None)
         if not old:
             if path in transcriptions:
                 continue
@@ -39,22 +44,22 @@ def plan(
                 if _is_suspect(snapshot, path, state.removed.get(path)):
                     tasks.suspects.append(path)
                 continue
-        source = old[0].source if old else {}
+        source = old.source if old else {}
         midi = _transcription(pairs.get(path), source, state)
         outdated = bool(old) and versions.needs_reading(source, paired=bool(midi))
         stale = not midi and versions.needs_listening(source)
-        if stale:
-            tasks.stale[source.get("sound_hash", path)] = source.get("seconds", old[0].seconds)
+        if stale and old:
+            tasks.stale[source.get("sound_hash", path)] = source.get("seconds", old.seconds)
         known_hash = source.get("hash") if source.get("stamp") and not outdated else None
-        task = ReadTask(path, known_hash, midi, named and not syncing, refresh)
-        stamp, due = task.stamp(), outdated or (stale and refresh)
-        if (
-            old
-            and stamp
-            and not due
-            and all(_fits(p.source.get("stamp"), stamp, task) for p in old)
-        ):
-            report.unchanged += len(old)
+        tracks = sheets.tracks(path) if is_audio(path) else ()
+        task = ReadTask(path, known_hash, midi, named and not syncing, refresh, tracks)
+        due = outdated or (stale and refresh) or source.get("sheet") != sheet_hash(tracks)
+        stamp = task.stamp()
+        stamps = Counter(
+            p.source.get("stamp") for p in itertools.chain([old] if old else (), pieces)
+        )
+        if old and stamp and not due and all(_fits(known, stamp, task) for known in stamps):
+            report.unchanged += stamps.total()
         elif (
             syncing
             and stamp

@@ -14,7 +14,7 @@ from pcsearch.errors import ReadError
 from pcsearch.ingest.pipeline.workers import Beat, PassingError
 from pcsearch.ingest.tracking import versions
 from pcsearch.notes import Notes
-from pcsearch.readers import Reading
+from pcsearch.readers import Reading, cue, sections
 from pcsearch.readers.files import check_file
 
 _BLOCK = 2**24
@@ -27,6 +27,7 @@ class Inspected:
     source: dict[str, Any]
     readings: list[Reading] = field(default_factory=list)
     tags: dict[str, Any] = field(default_factory=dict)
+    tracks: tuple[cue.Track, ...] = ()  # by a cue sheet among the tags
 
 
 def notes_hash(notes: Notes) -> str:
@@ -46,6 +47,10 @@ def read_file(beat: Beat, path: str, known_hash: str | None) -> Inspected:
     return Inspected({"hash": file_hash(beat, path)}, readings)
 
 
+def read_section(_beat: Beat, section: sections.Section) -> tuple[list[Reading], list[str]]:
+    return sections.read_section(section)
+
+
 def measure(_beat: Beat, path: str) -> float:
     from pcsearch.readers import audio
 
@@ -54,13 +59,13 @@ def measure(_beat: Beat, path: str) -> float:
 
 def inspect_recording(beat: Beat, path: str) -> Inspected:
     from pcsearch.readers import audio
+    from pcsearch.readers.tags import embedded_tracks
 
     _check_access(path)
     tags = audio.read_tags(Path(path))
     source = {"hash": file_hash(beat, path), "sound_hash": audio.sound_hash(Path(path))}
-    return Inspected(
-        source | {"tags_version": versions.today(listeners=False)[versions.TAGS]}, [], tags
-    )
+    version = {"tags_version": versions.today(listeners=False)[versions.TAGS]}
+    return Inspected(source | version, [], tags, embedded_tracks(Path(path)))
 
 
 def transcribe(beat: Beat, path: str, threads: int) -> Reading:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterator
 from typing import Protocol, runtime_checkable
 
 from pcsearch.errors import ReadError
@@ -14,6 +14,7 @@ from pcsearch.ingest.pipeline import reading
 from pcsearch.ingest.pipeline.backlog import Backlog
 from pcsearch.ingest.pipeline.committing import Committer
 from pcsearch.ingest.pipeline.fingerprints import Fingerprints
+from pcsearch.ingest.pipeline.streaming import is_streamed, read_sections
 from pcsearch.ingest.pipeline.tasks import (
     Outcome,
     ReadTask,
@@ -22,6 +23,7 @@ from pcsearch.ingest.pipeline.tasks import (
     attempt_batch,
     read_file,
 )
+from pcsearch.ingest.pipeline.tracks import cut, sheet_hash
 from pcsearch.ingest.pipeline.transcription_cache import TranscriptionCache
 from pcsearch.ingest.pipeline.workers import Pool, guarded, no_beat
 from pcsearch.readers import Reading
@@ -38,6 +40,8 @@ BATCH_FILES, BATCH_BYTES = 64, 2**20
 NOTE_WORKERS = 8
 #: Work is counted in seconds of sound. A file of notes takes about as long as this many.
 FILE_WORK = 0.5
+#: The bytes of incipits that take about as long as a second of sound.
+STREAMED_BYTES = 20_000
 AUDIO_PATIENCE = 2.0
 
 #: Makes an import's pool, in place of processes on this machine.
@@ -79,7 +83,12 @@ class _Run:
                 self.seconds[path] = seconds
                 self.total += seconds
                 self.progress(0.0, self.total, path)
-        self.read_notes(tasks)
+        streamed = {task.path: task for task in tasks.of_notes() if is_streamed(task)}
+        self.seconds |= {path: task.size() / STREAMED_BYTES for path, task in streamed.items()}
+        self.total += sum(self.seconds[path] for path in streamed)
+        self.read_notes(tasks, streamed)
+        for task in streamed.values():
+            self.stream(task)
         self.committer.patience = AUDIO_PATIENCE
         if not isinstance(self.pool, Batching):
             self.threads = max(1, thread_count() // max(1, len(recordings)))
@@ -94,10 +103,25 @@ class _Run:
             self.cache.release()
             recordings = twins
 
-    def read_notes(self, backlog: Backlog) -> None:
+    def stream(self, task: ReadTask) -> None:
+        """On this machine, even with a cluster: the one writer is what takes the time."""
+        done, size = 0, max(1, task.size())
+        with Pool(min(thread_count(), NOTE_WORKERS), slack=0) as pool:
+            for outcome, characters in read_sections(task, self.committer.change, pool, self.idle):
+                if outcome.tunes or characters:
+                    self.committer.put(outcome)
+                    self.under_way[task.path] = min(0.99, (done := done + characters) / size)
+                    self.show(task.path)
+                else:
+                    self.finish(outcome)
+
+    def read_notes(self, backlog: Backlog, streamed: Container[str]) -> None:
+        def whole() -> Iterator[ReadTask]:
+            return (task for task in backlog.of_notes() if task.path not in streamed)
+
         if isinstance(self.pool, Batching):
             in_batch = functools.partial(attempt_batch, self.pool.read_files)
-            groups = batches(backlog.of_notes(), ReadTask.size, BATCH_BYTES, BATCH_FILES)
+            groups = batches(whole(), ReadTask.size, BATCH_BYTES, BATCH_FILES)
             done = self.pool.run(in_batch, groups, idle=self.idle)
             for _, outcome in itertools.chain.from_iterable(done):
                 assert outcome is not None
@@ -109,7 +133,7 @@ class _Run:
         )
         with Pool(min(thread_count(), NOTE_WORKERS)) as pool:
             read = functools.partial(read_file, guarded if few else pool.call)
-            work, tasks = functools.partial(attempt, read), backlog.of_notes()
+            work, tasks = functools.partial(attempt, read), whole()
             for _, outcome in map(work, tasks) if few else pool.run(work, tasks, idle=self.idle):
                 assert outcome is not None
                 self.finish(outcome)
@@ -154,8 +178,10 @@ class _Run:
             found = self.transcribe(task, sound, stamp)
         else:
             return None
-        tune = Tune.of(dataclasses.replace(found, metadata=contents.tags), contents.source)
-        return Outcome(task.path, stamp, (tune,))
+        whole = dataclasses.replace(found, metadata=contents.tags)
+        source = contents.source | ({"sheet": sheet_hash(task.tracks)} if task.tracks else {})
+        parts = cut(whole, task.tracks or contents.tracks, task.path)
+        return Outcome(task.path, stamp, tuple(Tune.of(part, source) for part in parts))
 
     def transcribe(self, task: ReadTask, sound: str, stamp: str | None) -> Reading:
         beat = functools.partial(self.under_way.__setitem__, task.path)

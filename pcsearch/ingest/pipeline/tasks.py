@@ -14,7 +14,10 @@ from pcsearch.ingest.pipeline import reading
 from pcsearch.ingest.pipeline.reading import notes_hash
 from pcsearch.ingest.pipeline.workers import PassingError, no_beat
 from pcsearch.readers import Reading
+from pcsearch.readers.cue import Track
 from pcsearch.store import Prepared, prepare
+
+KEPT_CHANGING = "The file kept changing while it was read. Try again when it is complete."
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +29,7 @@ class ReadTask:
     transcription: str | None = None
     named: bool = False
     refresh: bool = False  # notes that older listeners heard will not do
+    tracks: tuple[Track, ...] = ()  # of a recording, by a cue sheet beside it
 
     def stamp(self) -> str | None:
         stamp = stamp_of(self.path)
@@ -62,6 +66,8 @@ class Outcome:
     hash: str | None = None
     error: ReadError | None = None
     faults: tuple[str, ...] = ()  # of the tunes that were left out
+    #: For a section of a file: what writes it, in place of `PieceUpdater.write`.
+    writer: Callable[[Any, Outcome], None] | None = None
 
 
 def attempt(
@@ -76,8 +82,7 @@ def attempt(
             outcome = Outcome(task.path, stamp, error=error.with_traceback(None))
         if task.stamp() == stamp:
             return task, outcome
-    why = "The file kept changing while it was read. Try again when it is complete."
-    return task, Outcome(task.path, stamp, error=PassingError(why))
+    return task, Outcome(task.path, stamp, error=PassingError(KEPT_CHANGING))
 
 
 def attempt_batch(

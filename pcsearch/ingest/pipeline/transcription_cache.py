@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import dataclasses
 import threading
 from typing import Any
 
 from pcsearch.errors import ReadError
 from pcsearch.ingest.pipeline.heard import find_heard
+from pcsearch.ingest.pipeline.tracks import first_whole, stored_sounds
 from pcsearch.ingest.tracking.lineage import OF_THE_PIECE
 from pcsearch.ingest.tracking.versions import needs_listening
 from pcsearch.readers import Reading
-from pcsearch.store import Bin, Change, records
+from pcsearch.store import Change
 
 
 class TranscriptionCache:
@@ -24,21 +26,20 @@ class TranscriptionCache:
     def find(self, path: str, hashes: dict[str, Any], *, fresh: bool) -> Reading | None:
         """The file's own notes, or else those of its sound. `fresh` ones are today's listeners'."""
         with self._change.read() as snapshot:
-            for field in ("sound_hash", "hash"):
+            pieces = (
+                piece
+                for field in ("sound_hash", "hash")
                 for piece in sorted(
                     snapshot.find(field, hashes[field]), key=lambda p: p.path != path
-                ):
-                    if not (fresh and needs_listening(piece.source)):
-                        source, evidence = _heard(piece.source), snapshot.evidence(piece.id)
-                        return Reading(snapshot.notes(piece.id), {}, source, evidence=evidence)
-            for binned in Bin(snapshot).find("sound_hash", hashes["sound_hash"]):
-                if not (fresh and needs_listening(binned.piece.source)):
-                    notes, packed = Bin(snapshot).contents(binned)
-                    source, evidence = (
-                        _heard(binned.piece.source),
-                        records.record_to_evidence(packed),
-                    )
-                    return Reading(records.record_to_notes(notes), {}, source, evidence=evidence)
+                )
+            )
+            found = first_whole(
+                (piece, load)
+                for piece, load in stored_sounds(snapshot, pieces, hashes["sound_hash"])
+                if not (fresh and needs_listening(piece.source))
+            )
+        if found:
+            return dataclasses.replace(found, source=_heard(found.source))
         return find_heard(self._change.store, hashes["sound_hash"])
 
     def claim(self, sound: str) -> bool:

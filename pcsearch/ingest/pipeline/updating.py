@@ -30,11 +30,11 @@ class PieceUpdater:
         placed: Container[int],
         first_new: int,
     ) -> None:
-        self._writer, self._state, self._report = writer, state, report
+        self.writer, self.state, self._report = writer, state, report
         self._placed, self._first_new = placed, first_new
 
     def write(self, outcome: Outcome) -> None:
-        writer, path, report = self._writer, outcome.path, self._report
+        writer, path, report = self.writer, outcome.path, self._report
         old = writer.find("path", path)
         if not outcome.tunes:
             for piece in old:
@@ -43,55 +43,59 @@ class PieceUpdater:
             report.unchanged += len(old)
             return
         traces = [trace(p) | {"tune": p.source.get("tune")} for p in old]
-        traces += self._state.removed.get(path, [])
+        traces += self.state.removed.get(path, [])
         if traces and not old:
             report.notices.append(left_out_notice(path))
             return
         earlier = _match(outcome.tunes, traces)
-        named = fields_by_pattern(path, self._state.patterns)
-        binned = self._binned_tunes(path) if len(earlier) < len(outcome.tunes) else {}
+        named = self.named_fields(path)
+        binned = self.binned_tunes(path) if len(earlier) < len(outcome.tunes) else {}
         first = writer.first(*contents_of(outcome.tunes[0].source))
         copy = {"copy": True} if not old and first and first < self._first_new else {}
         for place, tune in enumerate(outcome.tunes):
             source = tune.source | {"stamp": outcome.stamp}
-            layers = {"pattern": fields_for(source, named)}
             if place not in earlier:
-                self._add(path, tune, source | copy, layers, binned)
+                self.add(path, tune, source | copy, named, binned)
             elif earlier[place] < len(old):
-                self._renew(old[earlier[place]], tune, source, layers if named else {})
+                self.renew(old[earlier[place]], tune, source, named)
         for place in sorted(set(range(len(old))) - set(earlier.values())):
-            writer.remove(old[place].id)
-            report.removed += 1
+            self.remove(old[place])
 
-    def _binned_tunes(self, path: str) -> dict[str, deque[Piece]]:
+    def remove(self, piece: Piece) -> None:
+        self.writer.remove(piece.id)
+        self._report.removed += 1
+
+    def named_fields(self, path: str) -> dict[str, Any]:
+        return fields_by_pattern(path, self.state.patterns)
+
+    def binned_tunes(self, path: str) -> dict[str, deque[Piece]]:
         """The pieces that have left this file, by the hash of their notes."""
         tunes = defaultdict[str, deque[Piece]](deque)
-        for binned in Bin(self._writer).find("path", path):
+        for binned in Bin(self.writer).find("path", path):
             if not binned.retired:
                 tunes[binned.piece.source.get("notes_hash", "")].append(binned.piece)
         return tunes
 
-    def _add(
+    def add(
         self,
         path: str,
         tune: Tune,
         source: dict[str, Any],
-        layers: dict[str, Any],
+        named: dict[str, Any],
         binned: dict[str, deque[Piece]],
-    ) -> None:
-        free = [p for p in binned.get(source["notes_hash"], ()) if not self._writer.has(p.id)]
+    ) -> Piece:
+        layers = {"pattern": fields_for(source, named)}
+        free = [p for p in binned.get(source["notes_hash"], ()) if not self.writer.has(p.id)]
         back = min(free, key=lambda p: p.source.get("tune") != source.get("tune"), default=None)
         if back:
             source = source | {k: back.source[k] for k in back.source.keys() & {"inherited"}}
             layers = layers_of(back) | layers
         new = with_layers(tune.metadata, source, layers)
-        self._writer.add(tune.prepared, path, **new, replacing=back.id if back else None)
         self._report.count("restore" if back else "add", 1, path)
+        return self.writer.add(tune.prepared, path, **new, replacing=back.id if back else None)
 
-    def _renew(
-        self, old: Piece, tune: Tune, source: dict[str, Any], layers: dict[str, Any]
-    ) -> None:
-        writer = self._writer
+    def renew(self, old: Piece, tune: Tune, source: dict[str, Any], named: dict[str, Any]) -> None:
+        writer, layers = self.writer, {"pattern": fields_for(source, named)} if named else {}
         source = carried_over(writer, old, source, tune.prepared.record)
         new = with_layers(tune.metadata, source, layers_of(old) | layers)
         same = (

@@ -76,6 +76,11 @@ class Staff:
         bar.opens |= measure.find("startRepeat") is not None
         for end in measure.iterfind("endRepeat"):
             bar.times = int(to_number(end.text, 2))
+        for sign in (*measure.iter("RepeatMeasure"), *measure.iter("MeasureRepeat")):
+            # It stands for a group of bars, each of which is numbered.
+            count = min(4, int(to_number(sign.findtext("subtype"), 1)))
+            first = self.place + 1 - int(to_number(measure.findtext("measureRepeatCount"), 1))
+            self.repeats |= dict.fromkeys(range(first, first + count), count)
         for voice in measure.findall("voice") or [measure]:
             self.now, self.graces, self.tuplets = 0, 0, []
             for element in voice:
@@ -89,11 +94,6 @@ class Staff:
         tag = element.tag
         if tag in ("Chord", "Rest"):
             self._read_event(element)
-        elif tag in ("RepeatMeasure", "MeasureRepeat"):
-            # The sign stands in the first of two bars, and in the second of four.
-            count = min(4, int(to_number(element.findtext("subtype"), 1)))
-            first = self.place - (count == 4)
-            self.repeats |= dict.fromkeys(range(first, first + count), count)
         elif tag == "location":
             self.now = max(0, self.now + _fraction(element.findtext("fractions")))
         elif tag == "tick":
