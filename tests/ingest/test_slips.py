@@ -98,6 +98,18 @@ def test_but_not_from_a_corrected_version_of_itself(index, music):
     assert (index.piece(1).title, index.piece(1).metadata["composer"]) == ("a", "Bach")
 
 
+def test_a_book_that_is_edited_after_a_backup_keeps_its_fields(index, music):
+    book = write_abc(music / "book.abc", One="CDEF GABc defg", Two="cBAG", Three="EEFF GGAA")
+    index.add(music)
+    for number in (1, 2, 3):
+        index.edit(number, {"played": number})
+    shutil.copy(book, music / "book (old).abc")
+    write_abc(book, Two="cBAG", One="CDEF GABc defa", Three="gfed cBAG")
+    index.sync()
+    played = {p.title: p.metadata.get("played") for p in index.pieces() if p.path == str(book)}
+    assert played == {"One": 1, "Two": 2, "Three": None}
+
+
 def test_a_folder_is_copied_and_the_first_is_later_deleted(index, music, album, heard):
     before, fields = held(index), composers(index)
     shutil.copytree(music / "album", music / "copy")

@@ -11,6 +11,7 @@ from pcsearch.ingest.pipeline.tasks import Outcome
 from pcsearch.ingest.pipeline.updating import PieceUpdater
 from pcsearch.ingest.pipeline.workers import PassingError
 from pcsearch.ingest.report import Report
+from pcsearch.ingest.tracking.lineage import share_fields
 from pcsearch.ingest.tracking.sync_state import SyncState
 from pcsearch.ingest.tracking.versions import refusal
 from pcsearch.store import Change
@@ -77,6 +78,8 @@ class Committer:
                         passing = isinstance(outcome.error, PassingError)
                         state.unreadable[path] = None if passing else refusal(path, outcome.stamp)
                 unfinished = outcome.writer and outcome.hash is None
+                if path in state.copied and not (unfinished or outcome.error):
+                    share_fields(writer, path, state.copied.pop(path))
                 if (
                     path in state.promised
                     and not unfinished

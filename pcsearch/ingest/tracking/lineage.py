@@ -11,9 +11,17 @@ from typing import Any
 
 import numpy as np
 
-from pcsearch.ingest.fields.layers import GIVEN, LAYERS, layers_of, own_metadata, with_layers
+from pcsearch.ingest.fields.layers import (
+    GIVEN,
+    LAYERS,
+    joined,
+    layers_of,
+    own_metadata,
+    relayered,
+    with_layers,
+)
 from pcsearch.results import Piece
-from pcsearch.store import Snapshot, records
+from pcsearch.store import Snapshot, Writer, records
 
 #: The entries of a source that belong to the piece, and not to what was read from its file.
 #: A `copy` came when the store already had its contents. `former` is the path of a file that was
@@ -56,6 +64,26 @@ def disinherited(piece: Piece) -> dict[str, Any]:
         fields = layers.get(name, {}).items()
         layers[name] = {f: value for f, value in fields if f not in layer or layer[f] != value}
     return with_layers(own_metadata(piece), source, layers)
+
+
+def share_fields(writer: Writer, path: str, copied: list[int]) -> None:
+    """A file was copied, as a backup, and then edited. Its pieces followed their contents to the
+    copy, so the edited ones get the same fields, where they are still the same music."""
+    earlier: dict[Any, Piece] = {}
+    for piece in map(writer.piece, filter(writer.has, copied)):
+        earlier |= dict.fromkeys(_signs(piece), piece)
+    for piece in writer.find("path", path) if earlier else ():
+        for old in filter(None, map(earlier.get, _signs(piece))):
+            pitches = (writer.note_column(p.id, "pitch") for p in (old, piece))
+            if _signs(old)[0] == _signs(piece)[0] or _is_same_music(*pitches):
+                layers = joined(layers_of(old, GIVEN), layers_of(piece))
+                writer.update(piece.id, **relayered(piece, layers))
+                break
+
+
+def _signs(piece: Piece) -> list[Any]:
+    """What a tune of an edited file may be known by, the surest first."""
+    return [piece.source.get("notes_hash"), own_metadata(piece)["title"], piece.source.get("tune")]
 
 
 def _is_same_music(*pitches: Any) -> bool:

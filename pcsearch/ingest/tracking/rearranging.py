@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Container
+from pathlib import Path
 from typing import Any
 
 from pcsearch.ingest.fields.layers import GIVEN, joined, layers_of, own_metadata, with_layers
@@ -28,7 +30,10 @@ def rearrange(writer: Writer, matches: Matches, named: Container[str], report: R
         for piece in pieces:
             _unpair(state, piece)
             placed.add(writer.update(piece.id, path=path, source=_unread(piece.source)).id)
-        report.count("move", len(pieces), path, pieces[0].path)
+        origin = pieces[0].path
+        report.count("move", len(pieces), path, origin)
+        if Path(origin).stem in Path(path).stem and os.path.isfile(origin):
+            state.copied[origin] = [piece.id for piece in pieces if layers_of(piece, GIVEN)]
     traces = {path: state.removed.get(origin, []) for path, origin in matches.removals.items()}
     same_place = {path for path, back in matches.returns.items() if back[0].piece.path == path}
     for path in {*matches.removals.values(), *matches.moves, *matches.returns} - same_place:
@@ -43,6 +48,7 @@ def rearrange(writer: Writer, matches: Matches, named: Container[str], report: R
         report.count("restore", len(versions), path, versions[0].piece.path)
     for path in (*matches.moves, *matches.returns):
         state.promised.pop(path, None)
+        state.copied.pop(path, None)
         state.unreadable.pop(path, None)
     state.save()
     return placed

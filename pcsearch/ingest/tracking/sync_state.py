@@ -19,6 +19,7 @@ _BY_PATH = {
     "adopted": False,
     "unreadable": True,
     "misnamed": True,
+    "copied": True,
 }
 _MINOR = _BY_PATH | {"catalogues": True, "imported": True}
 
@@ -41,6 +42,8 @@ class SyncState:
     unreadable: dict[str, str | None]
     #: Transcriptions, with their stamps, whose recordings no longer have their names.
     misnamed: dict[str, str]
+    #: Files that are yet to be read, with the pieces that left them for a copy under a like name.
+    copied: dict[str, list[int]]
     #: Catalogues whose `add` has not yet matched their rows with files.
     catalogues: dict[str, dict[str, Any]]
     #: The first and last id of each run of pieces that came from an export. Anyone may have
