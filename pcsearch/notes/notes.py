@@ -90,7 +90,9 @@ class Notes:
         by_time = np.argsort(start, kind="stable")
         chord = onsets_to_chords(start[by_time], notated=notated)
         order = by_time[np.argsort(chord * 128 + columns["pitch"][by_time], kind="stable")]
-        return cls(**columns, notated=bool(notated))[order]
+        return cls(
+            **{name: column[order] for name, column in columns.items()}, notated=bool(notated)
+        )
 
     def columns(self) -> dict[str, np.ndarray]:
         """The columns that this piece has. `Notes.of(**columns, notated=...)` is the inverse."""
@@ -123,10 +125,11 @@ class Notes:
 def _column(name: str, values: ArrayLike | None, count: int) -> np.ndarray:
     dtype, least, greatest = COLUMNS[name]
     try:
-        column = np.broadcast_to(np.asarray(values, np.float64), (count,))
+        column = np.empty(count)
+        column[:] = np.asarray(values, np.float64)
     except (TypeError, ValueError, OverflowError):
         raise ReadError(f"The {name} must be one number for each of the {count} notes.") from None
     if count and not least <= column.min() <= column.max() <= greatest:
         wrong = column[~((column >= least) & (column <= greatest))][0]
         raise ReadError(f"A note's {name} is {wrong:g}; it must be from {least:,} to {greatest:,}.")
-    return (np.rint(column) if np.issubdtype(dtype, np.integer) else column).astype(dtype)
+    return (np.rint(column) if issubclass(dtype, np.integer) else column).astype(dtype)

@@ -21,7 +21,10 @@ def seconds_to_milliseconds(seconds: np.ndarray) -> np.ndarray:
 def onsets_to_chords(milliseconds: np.ndarray, *, notated: bool) -> np.ndarray:
     """Number the chords of rising onsets, from 0."""
     spread = 0 if notated else CHORD_MILLISECONDS
-    starts = np.diff(milliseconds, prepend=-spread - 1) > spread
+    starts = np.ones(len(milliseconds), bool)
+    starts[1:] = milliseconds[1:] - milliseconds[:-1] > spread
+    if notated:
+        return starts.cumsum() - 1
     # A run of close onsets may hold several chords. Walk all such runs at once, a chord a step.
     following = np.searchsorted(milliseconds, milliseconds + spread, side="right")
     front = np.flatnonzero(starts)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -19,7 +20,7 @@ _PLACEHOLDER = re.compile(
 )
 
 
-def is_placeholder(text: str) -> bool:
+def _is_placeholder(text: str) -> bool:
     """Also text that a program could not encode, and wrote mostly as question marks."""
     lost = sum(map(len, re.findall(r"\?{2,}|\ufffd", text)))
     return bool(_PLACEHOLDER.fullmatch(text)) or 0 < lost >= sum(map(str.isalpha, text))
@@ -40,9 +41,7 @@ def text_to_year(text: str) -> int | None:
 def to_reading(notes: Notes, reader: str, header: dict[str, str]) -> Reading:
     """Empty fields are dropped, and `year` becomes a number."""
     metadata: dict[str, Any] = {
-        field: value
-        for field, text in header.items()
-        if text and (value := tidy(text)) and not is_placeholder(value)
+        field: value for field, text in header.items() if text and (value := _cleaned(text))
     }
     if year := text_to_year(metadata.pop("year", "")):
         metadata["year"] = year
@@ -68,8 +67,17 @@ def title_fields(titles: Iterable[str | None]) -> dict[str, str]:
 
 def filled(texts: Iterable[str | None]) -> list[str]:
     """The texts that say something, each once."""
-    tidied = dict.fromkeys(tidy(text) for text in texts if text)
-    return [text for text in tidied if text and not is_placeholder(text)]
+    return list(dict.fromkeys(filter(None, map(_cleaned, filter(None, texts)))))
+
+
+def _cleaned(text: str) -> str:
+    return _unless_placeholder(text[:_FIELD_CHARACTERS])
+
+
+@functools.lru_cache(4096)  # a catalogue's records repeat most of their values
+def _unless_placeholder(text: str) -> str:
+    text = tidy(text)
+    return "" if _is_placeholder(text) else text
 
 
 def label_to_field(label: str) -> str:

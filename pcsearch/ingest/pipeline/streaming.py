@@ -100,7 +100,7 @@ class Stream:
         self._look(writer)
         named = updater.named_fields(path)
         for tune in outcome.tunes:
-            source = tune.source | {"stamp": outcome.stamp if self._first else ""}
+            source: dict[str, Any] = tune.source | {"stamp": outcome.stamp if self._first else ""}
             if old := self._claim(writer, _identity(tune.metadata, source)):
                 updater.renew(old, tune, source, named)
                 self._first = self._first or old.id

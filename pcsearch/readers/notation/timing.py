@@ -24,12 +24,12 @@ def bars_to_notes(*voices: list[Bar]) -> Notes:
     rows = [row for bars in voices for row in _join_ties(bars)]
     if not rows:
         raise ReadError("The score has no pitched notes.")
-    start, end, pitch, part, bar, beat, grace = np.array(rows, np.float64).T
+    start, end, pitch, part, bar, beat, grace = table = np.array(rows, np.float64).T
     if not np.isfinite(end).all():
         raise ReadError("A note has an impossible length.")
     if grace.any():
         _place_graces(start, end, part, grace)
-    onset, release = _quarters_to_seconds(np.stack([start, end]), voices)
+    onset, release = _quarters_to_seconds(table[:2], voices)
     lead = min(onset.min(), 0)
     return Notes.of(
         pitch, onset - lead, release - onset, part=part, bar=bar, beat=beat, notated=True
@@ -89,6 +89,8 @@ def _quarters_to_seconds(quarters: np.ndarray, voices: tuple[list[Bar], ...]) ->
                 if 1 <= tempo <= 10_000:
                     tempos[max(0, now + offset)] = tempo
             now += bar.length
+    if len(tempos) == 1:
+        return quarters * (60 / tempos[0])
     starts, rates = np.array(sorted(tempos.items()), np.float64).T
     pace = 60 / rates
     elapsed = np.concatenate([[0], np.cumsum(np.diff(starts) * pace[:-1])])
