@@ -8,7 +8,7 @@ MIDI_BYTES = 32 * 2**20
 #: Of a MusicXML or MEI file, and of the score inside an .mxl once it is unpacked.
 XML_BYTES = 128 * 2**20
 XML_NESTING = 100
-#: Of kern, ABC, Plaine & Easie and note names.
+#: Of a file of any other notation, and of one record of MARCXML or Plaine & Easie.
 TEXT_BYTES = 16 * 2**20
 CATALOGUE_BYTES = 256 * 2**20
 #: Bars of one piece, with its repeats written out.

@@ -1,23 +1,27 @@
 """Compare the readers with other programs, on every file under some folders.
 
-    python -m tools.check.formats FOLDER... [--mei | --abc]
+    python -m tools.check.formats FOLDER... [--mei | --abc | --musescore PROGRAM]
 
 MIDI must agree with mido in pitches and onsets. Scores are compared with music21 as printed, at
 concert pitch: the same pitches, equally often, before repeats are unfolded and ties joined. With
---mei, verovio converts each score to MEI and plays it; with --abc, abc2midi plays each tune. Both
-must agree in the pitches played. docs/formats.md explains the differences that remain.
+--mei, verovio converts each score to MEI and plays it; with --musescore, MuseScore saves it in its
+own format and plays it; with --abc, abc2midi plays each tune. These must agree in the pitches
+played. docs/formats.md explains the differences that remain.
 """
 
 from __future__ import annotations
 
 import argparse
 import collections
+import functools
+import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from unittest import mock
 
@@ -111,6 +115,15 @@ def check_mei(path: Path) -> str:
         return compare_played(converted, played)
 
 
+def check_musescore(program: str, path: Path) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        saved, played, job = (Path(folder, name) for name in ("a.mscz", "a.mid", "job.json"))
+        job.write_text(json.dumps([{"in": str(path.resolve()), "out": [str(saved), str(played)]}]))
+        headless = os.environ | {"QT_QPA_PLATFORM": "offscreen"}
+        subprocess.run([program, "-f", "-s", "-m", "-j", job], capture_output=True, env=headless)
+        return compare_played(saved, played)
+
+
 def compare_played(path: Path, played: Path) -> str:
     return difference(*([pitch for pitch, _ in timed_notes(file)] for file in (path, played)))
 
@@ -131,14 +144,14 @@ def each_tune(path: Path) -> Iterator[tuple[str, Path]]:
             yield f"{path.name} {tune.splitlines()[0]}", single
 
 
-def check(path: Path, *, mei: bool) -> tuple[str, str]:
+def check(path: Path, converter: Callable[[Path], str] | None) -> tuple[str, str]:
     try:
         readers.read(path)
     except ReadError as error:
         return "refused", str(error)
     peer = {"midi": check_midi, "abc": check_abc}.get(readers.SUFFIXES[path.suffix.lower()])
     try:
-        differs = (check_mei if mei else peer or check_score)(path)
+        differs = (converter or peer or check_score)(path)
     except Exception as error:
         return "read, but not by the peer", repr(error)[:100]
     return ("differs", differs) if differs else ("agrees", "")
@@ -149,15 +162,19 @@ def main() -> None:
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--mei", action="store_true")
     parser.add_argument("--abc", action="store_true")
+    parser.add_argument("--musescore", metavar="PROGRAM")
     options = parser.parse_args()
+    converter = check_mei if options.mei else None
+    if options.musescore:
+        converter = functools.partial(check_musescore, options.musescore)
     warnings.simplefilter("ignore")
-    formats = ("musicxml", "kern") if options.mei else ("midi", "kern", "musicxml")
+    formats = ("musicxml", "kern") if converter else ("midi", "kern", "musicxml")
     formats = ("abc",) if options.abc else formats
     totals: collections.Counter[tuple[str, str]] = collections.Counter()
     for path in sorted(path for folder in options.folders for path in folder.rglob("*")):
         if (reader := readers.SUFFIXES.get(path.suffix.lower(), "")) in formats:
             for name, file in each_tune(path) if options.abc else [(path.name, path)]:
-                outcome, detail = check(file, mei=options.mei)
+                outcome, detail = check(file, converter)
                 totals[reader, outcome] += 1
                 if detail:
                     print(f"{name}: {outcome}: {detail}", flush=True)
