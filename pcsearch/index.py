@@ -15,10 +15,13 @@ from pcsearch.errors import ReadError
 from pcsearch.ingest import Report
 from pcsearch.ingest.transfer.merging import merge
 from pcsearch.notes import Notes
+from pcsearch.patterns.occurrences import Occurrences
+from pcsearch.patterns.syntax import local_music, parse_pattern
 from pcsearch.query import Query
 from pcsearch.results import Piece, Results
 from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.runtime.threads import Cancel
+from pcsearch.search import finder
 from pcsearch.search.searcher import Searcher
 from pcsearch.store import Binned, Store, upkeep
 from pcsearch.store.environment import DATA
@@ -79,6 +82,18 @@ class Index:
         ends the search with `CancelledError` when it returns true.
         """
         return self._searcher.search(query, notes, cancel)
+
+    def find(self, query: str, *, cancel: Cancel = None) -> Occurrences:
+        """An iterator of every occurrence of a pattern, as docs/patterns.md defines them. It also
+        counts, tabulates and plots them."""
+        wanted, searcher = parse_pattern(query, local_music(self.notes)), self._searcher
+        finder.check_filters(searcher, wanted)
+        return Occurrences(
+            self,
+            wanted.reading,
+            lambda: finder.occurrences(searcher, wanted, cancel),
+            lambda chance: finder.tallies(searcher, wanted, chance, cancel),
+        )
 
     def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
         """The results of each query, in order."""

@@ -18,6 +18,10 @@ REPEAT_TIMES = 1000
 AUDIO_SECONDS = 24 * 3600
 #: `align` takes two pieces of this length, or one as many times longer as the other is shorter.
 ALIGNED_HOURS = 8
+#: Of a pattern for `find`; and the patterns that its gaps and alternatives may give.
+PATTERN_NOTES = 200
+PATTERN_ERRORS = 4
+PATTERN_VARIANTS = 500
 QUERY_TERMS = 2_000
 QUERY_WORDS = 100
 FILTER_CHARACTERS = 5_000

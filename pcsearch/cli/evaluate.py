@@ -24,6 +24,7 @@ from pcsearch.evaluation.measures import CUTOFFS
 from pcsearch.evaluation.runs import DEPTH
 from pcsearch.evaluation.sweeps import sweep_to_options
 from pcsearch.notes.display import counted
+from pcsearch.runtime import figures
 
 _HEADLINES = ("MAP", "MRR", "success@1", "success@10")
 
@@ -77,9 +78,9 @@ def evaluate(
     files = [Path(os.path.expanduser(runs), name) for name in names] if runs else []
     plot = plot and Path(os.path.expanduser(plot))
     if plot:
-        if plot.suffix.lower() not in plots.SUFFIXES:
-            raise typer.BadParameter(f"The plot's name must end in {', '.join(plots.SUFFIXES)}.")
-        plots.new_figure()  # fails now, and not after the run, if matplotlib is missing
+        if plot.suffix.lower() not in figures.SUFFIXES:
+            raise typer.BadParameter(f"The plot's name must end in {', '.join(figures.SUFFIXES)}.")
+        figures.new_figure()  # fails now, and not after the run, if matplotlib is missing
     _prepare([*files, plot] if plot else files, [task_file, qrels or task_file], overwrite)
 
     with open_reader(stores, scheduler=scheduler) as index, progress_bar("Evaluating") as progress:

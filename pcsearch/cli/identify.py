@@ -23,12 +23,12 @@ from pcsearch.cli.common import (
     warn,
 )
 from pcsearch.errors import ReadError
-from pcsearch.export.cells import cell
 from pcsearch.ingest.files.paths import canonical
 from pcsearch.ingest.files.walking import walk
 from pcsearch.notes.display import counted
 from pcsearch.query import parse
 from pcsearch.results import Results
+from pcsearch.text.cells import cell
 
 _HIT_COLUMNS = ("confidence", "id", "title", "path", "shift", "start", "end")
 COLUMNS = ("file", "verdict", "rank", *_HIT_COLUMNS, "problem")

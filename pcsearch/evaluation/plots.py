@@ -6,28 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pcsearch.errors import PcsearchError
 from pcsearch.evaluation.measures import CUTOFFS
 from pcsearch.notes.display import printable
-
-SUFFIXES = (".svg", ".png", ".pdf")
-
-
-def new_figure(width: float = 7, height: float = 4) -> Any:
-    """A figure of that many inches, which needs no display."""
-    try:
-        from matplotlib.figure import Figure
-    except ImportError:
-        raise PcsearchError("Plots need matplotlib: pip install matplotlib") from None
-    return Figure((width, height), layout="constrained")
-
-
-def save(figure: Any, path: Path) -> None:
-    """The same figure gives the same SVG file, whose text stays text."""
-    import matplotlib
-
-    with matplotlib.rc_context({"svg.hashsalt": "pcsearch", "svg.fonttype": "none"}):
-        figure.savefig(path, metadata={"Date": None} if path.suffix.lower() == ".svg" else None)
+from pcsearch.runtime.figures import new_figure, save
 
 
 def plot_precision(summaries: Sequence[dict[str, Any]], path: Path) -> None:

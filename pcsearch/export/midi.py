@@ -10,12 +10,12 @@ from typing import BinaryIO
 import numpy as np
 
 from pcsearch.errors import PcsearchError
-from pcsearch.export.cells import one_line
 from pcsearch.export.selection import Selection
 from pcsearch.export.targets import check_target, writing
 from pcsearch.notes import Notes
 from pcsearch.notes.standardise import seconds_to_milliseconds
 from pcsearch.results import Piece
+from pcsearch.text.cells import one_line
 
 _NAME_BYTES = 120
 #: A file counts its tracks in 16 bits, and the first holds the title. Further parts share the last.

@@ -7,11 +7,11 @@ from typing import Any, BinaryIO
 import numpy as np
 
 from pcsearch.errors import PcsearchError
-from pcsearch.export.cells import valid_unicode
 from pcsearch.export.selection import Selection, value_to_text
 from pcsearch.notes.notes import COLUMNS
 from pcsearch.results import Piece
 from pcsearch.runtime.batching import batches
+from pcsearch.text.cells import valid_unicode
 
 _GROUP_NOTES = 2**20
 

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import json
 from collections.abc import Iterable
 from typing import Any, BinaryIO
 
 import numpy as np
 
-from pcsearch.export.cells import cell
 from pcsearch.export.selection import NOTE_HEADINGS, Selection, value_to_text
 from pcsearch.ingest.transfer.jsonl import piece_to_line
+from pcsearch.text.cells import cell, cells_to_line
 
 
 def write_text(selection: Selection, what: str, file: BinaryIO) -> None:
@@ -42,12 +40,7 @@ def write_lines(selection: Selection, what: str, file: BinaryIO) -> None:
 
 def _write_table(selection: Selection, what: str, file: BinaryIO, separator: str) -> None:
     def write_row(values: Iterable[Any]) -> None:
-        cells, line = list(map(_value_to_cell, values)), io.StringIO()
-        # Where lists are written with semicolons, a spreadsheet starts a cell at an unquoted one.
-        risky = separator == "," and any(";" in text for text in cells)
-        quoting: Any = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
-        csv.writer(line, delimiter=separator, lineterminator="\n", quoting=quoting).writerow(cells)
-        file.write(line.getvalue().encode())
+        file.write(cells_to_line(list(map(_value_to_cell, values)), separator).encode())
 
     write_row(NOTE_HEADINGS if what == "notes" else selection.headings(what))
     for piece in selection:

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 import re
-import uuid
-from collections.abc import Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import BinaryIO
 
@@ -14,6 +12,7 @@ from pcsearch.errors import PcsearchError, ReadError
 from pcsearch.export.selection import Selection
 from pcsearch.ingest.files.paths import canonical
 from pcsearch.readers.catalogue import read_catalogue
+from pcsearch.runtime.files import check_new, new_file
 from pcsearch.store.environment import DATA
 
 #: How our MIDI, Parquet, JSON Lines and tables begin.
@@ -30,10 +29,7 @@ def check_target(path: Path, selection: Selection, overwrite: bool) -> None:
         return
     if real in selection.sources:
         raise PcsearchError(f"{path} is a file of the collection. Export to another name.")
-    if not os.path.isfile(path):
-        raise PcsearchError(f"{path} is a folder, a pipe or a device. Name a file.")
-    if not overwrite:
-        raise PcsearchError(f"{path} exists already. Name another file, or ask to overwrite it.")
+    check_new(path, overwrite)
     if not selection.pieces:
         raise PcsearchError(f"There is no piece to export, so {path} is left as it is.")
     if _is_catalogue(path):
@@ -52,17 +48,6 @@ def _is_catalogue(path: Path) -> bool:
     return True
 
 
-@contextlib.contextmanager
-def writing(path: Path, selection: Selection, overwrite: bool) -> Iterator[BinaryIO]:
+def writing(path: Path, selection: Selection, overwrite: bool) -> AbstractContextManager[BinaryIO]:
     check_target(path, selection, overwrite)
-    unfinished = path.with_name(f".pcsearch-{uuid.uuid4().hex}")
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with unfinished.open("xb") as file:
-            yield file
-        os.replace(unfinished, path)
-    except OSError as error:
-        raise PcsearchError(f"{path} cannot be written: {error.strerror or error}.") from error
-    finally:
-        with contextlib.suppress(OSError):
-            unfinished.unlink()
+    return new_file(path, overwrite)

@@ -107,4 +107,5 @@ class _Line:
         pitch, octave = zip(*self.pitches, strict=True)
         chord = np.repeat(np.arange(len(self.sizes), dtype=np.int32), self.sizes)
         gap = np.array([*self.gaps[:-1], math.nan])[chord]
-        return Pattern(np.array(pitch, np.int16), np.array(octave, bool), chord, gap)
+        columns = np.array(pitch, np.int16), np.array(octave, bool), chord, gap
+        return Pattern(*columns, last_length=self.gaps[-1])

@@ -147,16 +147,16 @@ def did_you_mean(word: str, known: Iterable[str], template: str = "{}") -> str:
     return f" Did you mean {template.format(near[0])}?" if near else ""
 
 
-def read_option(name: Span, value: Span) -> tuple[str, Any]:
+def read_option(name: Span, value: Span, known: dict[str, Option] = OPTIONS) -> tuple[str, Any]:
     key, text = name.text.lower(), value.text.strip().lower()
-    if key not in OPTIONS:
+    if key not in known:
         if key in FORMS:
             raise name.error(f"Write this with a colon, as in {key}:{FORMS[key][0]}.")
-        advice = did_you_mean(key, OPTIONS, "{}=") or (
-            f" The options are {', '.join(OPTIONS)}. A filter takes a colon, as in composer:bach."
+        advice = did_you_mean(key, known, "{}=") or (
+            f" The options are {', '.join(known)}. A filter takes a colon, as in composer:bach."
         )
         raise name.error(f"{shown(name.text)} is not an option.{advice}")
-    option = OPTIONS[key]
+    option = known[key]
     try:
         return key, option.read(text)
     except ValueError:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -21,6 +22,8 @@ class Pattern:
              NaN where unknown
     contour  int8, only for `contour:`: the direction into each note (1, 0 or -1; the first is 0)
     notes    the notes themselves, where the music came from a file or a piece
+    last_length  of the last note, as `gap` is of the others
+    kinds    only for `chords:`, whose pitches are roots: each one's kind, from `notes/chords.py`
     """
 
     pitch: np.ndarray
@@ -29,6 +32,13 @@ class Pattern:
     gap: np.ndarray
     contour: np.ndarray | None = None
     notes: Notes | None = None
+    last_length: float = math.nan
+    kinds: np.ndarray | None = None
+
+    @property
+    def is_rhythm(self) -> bool:
+        """A rhythm alone."""
+        return self.contour is None and bool((self.pitch == ANY).all())
 
     @classmethod
     def from_notes(cls, notes: Notes) -> Pattern:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, field
 
+import numpy as np
+
+from pcsearch.notes.chords import chord_to_symbol
 from pcsearch.notes.names import pitch_to_name
 from pcsearch.query.pattern import ANY, Pattern
 
@@ -35,6 +38,12 @@ class Reading:
         for k, pitch in enumerate(pattern.pitch[:_SHOWN_NOTES].tolist()):
             if pattern.contour is not None:
                 name = "RUD"[pattern.contour[k]] if k else "*"
+            elif pattern.is_rhythm:
+                name = f"{np.append(pattern.gap[:-1], pattern.last_length)[k]:.3g}".replace(
+                    "nan", "?"
+                )
+            elif pattern.kinds is not None and pitch != ANY:
+                name = chord_to_symbol(pitch, int(pattern.kinds[k]))
             else:
                 name = "?" if pitch == ANY else pitch_to_name(pitch, pattern.octave[k], flats=flats)
             chords.setdefault(pattern.chord[k], []).append(name)

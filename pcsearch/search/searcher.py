@@ -25,6 +25,7 @@ from pcsearch.store.corpus import Corpus
 from pcsearch.store.snapshot_cache import SnapshotCache
 
 if TYPE_CHECKING:
+    from pcsearch.patterns.lines import Lines
     from pcsearch.search.request import Request
 
 
@@ -63,9 +64,13 @@ class Searcher:
     def __init__(self, store: Store, make_listing: Callable[..., Listing] = Listing) -> None:
         self._store = store
         self._listing = SnapshotCache(make_listing)
+        self._lines = SnapshotCache(_make_lines)
         self._vocabulary = SnapshotCache[Vocabulary](
             lambda state, _: Vocabulary(word_index.read(state))
         )
+
+    def lines(self, snapshot: Snapshot) -> Lines:
+        return self._lines.of(snapshot)
 
     def listing(self, snapshot: Snapshot) -> Listing:
         return self._listing.of(snapshot)
@@ -110,9 +115,12 @@ class Searcher:
         with self.request(query, notes, without=without, among=among) as (snapshot, request):
             if request is None:
                 return self._list(snapshot, query)
-            from pcsearch.search.results import answer
+            from pcsearch.search import exact, results
 
-            return answer(dataclasses.replace(request, cancel=cancel, quick=quick))
+            request = dataclasses.replace(request, cancel=cancel, quick=quick)
+            if request.pattern.is_rhythm or request.pattern.kinds is not None:
+                return exact.answer(request, self.lines(snapshot))
+            return results.answer(request)
 
     @contextlib.contextmanager
     def request(
@@ -169,6 +177,12 @@ class Searcher:
         # Read afresh, so that a caller who changes a hit's metadata cannot change the listing.
         hits = tuple(piece_to_hit(snapshot.piece(int(i))) for i in kept[: query.top])
         return Results(hits, "filters", cut=False, ties=len(kept), verdict="listing")
+
+
+def _make_lines(snapshot: Snapshot, earlier: Lines | None) -> Lines:
+    from pcsearch.patterns.lines import Lines
+
+    return Lines(snapshot, earlier)
 
 
 def _check_music(query: Query, notes: Notes | None) -> None:

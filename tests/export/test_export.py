@@ -11,7 +11,7 @@ from music_files import melody, notes_of, write_abc, write_midi
 import pcsearch
 from pcsearch import Notes, Report
 from pcsearch.export import export
-from pcsearch.export.cells import cell
+from pcsearch.text.cells import cell
 
 NASTY = '=1+1;../../"Dvořák"\n\x1b[2J'
 READERS = {

@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from pcsearch.evaluation import plots
 from pcsearch.evaluation.measures import CUTOFFS
+from pcsearch.runtime import figures
 from tools.papers import published
 from tools.papers.experiments import D_SWEEP, EXCERPTS, TARGETS, WHOLE_TASKS, Y_SWEEP
 
@@ -45,7 +45,7 @@ def update_page(docs: Path, folder: Path) -> None:
     for draw in (plot_sweeps, plot_precision):
         try:
             name = draw.__name__.replace("plot_", "evaluation-")
-            plots.save(draw(results), docs / "images" / f"{name}.svg")
+            figures.save(draw(results), docs / "images" / f"{name}.svg")
         except KeyError as error:
             print(f"The plot {name} was not updated: there is no {error}.")
 
@@ -143,7 +143,7 @@ def peers(results: Results) -> Rows:
 
 
 def plot_sweeps(results: Results):
-    figure = plots.new_figure(9, 3.4)
+    figure = figures.new_figure(9, 3.4)
     left, right = figure.subplots(1, 2, sharey=True)
     panels = (
         (
@@ -172,7 +172,7 @@ def plot_sweeps(results: Results):
 
 
 def plot_precision(results: Results):
-    figure = plots.new_figure(9, 3.2)
+    figure = figures.new_figure(9, 3.2)
     first, *others = figure.subplots(1, 5, sharey=True)
     styles = {"rank=lcs": "C7", "y=1.0": "C9", "y=2.0": "C0", "rank=sbdg": "C1", "rank=sbdl": "C2"}
     for options in ("rank=lcs", "y=1.0", "y=2.0"):

@@ -1,6 +1,6 @@
 """The ways of typing music. A new one is a `Notation` here, and a line in `NOTATIONS`."""
 
-from pcsearch.query.notations import letters, scale, scores, steps
+from pcsearch.query.notations import chords, letters, rhythm, scale, scores, steps
 
 #: Where two can read a text with the same doubt, the earlier is tried first.
 NOTATIONS = {
@@ -15,6 +15,8 @@ NOTATIONS = {
         scale.DEGREES,
         steps.INTERVALS,
         steps.CONTOUR,
+        rhythm.RHYTHM,
+        chords.CHORDS,
     )
 }
 

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import re
+from typing import Any
 
 # Spreadsheets skip leading spaces, and Japanese ones take the full-width signs too.
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
@@ -15,6 +18,14 @@ def cell(text: object) -> str:
     """A CSV cell that cannot become a formula: an apostrophe goes before one that could."""
     plain = one_line("" if text is None else str(text))
     return f"'{plain}" if _FORMULA.match(plain) and not _NUMBER.fullmatch(plain) else plain
+
+
+def cells_to_line(cells: list[str], separator: str = ",") -> str:
+    # Where lists are written with semicolons, a spreadsheet starts a cell at an unquoted one.
+    risky, line = separator == "," and any(";" in text for text in cells), io.StringIO()
+    quoting: Any = csv.QUOTE_ALL if risky else csv.QUOTE_MINIMAL
+    csv.writer(line, delimiter=separator, lineterminator="\n", quoting=quoting).writerow(cells)
+    return line.getvalue()
 
 
 def one_line(text: str) -> str:

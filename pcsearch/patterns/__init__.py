@@ -1,0 +1,1 @@
+"""Exact patterns: every occurrence, counted. docs/patterns.md has the definition."""

@@ -1,0 +1,148 @@
+"""The lines of a store's pieces, drawn when first needed and then kept in memory."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from pcsearch.kernels import lines as layout
+from pcsearch.kernels.chord_labels import chord_line
+from pcsearch.kernels.pattern_scan import MISSING
+from pcsearch.notes import chords
+from pcsearch.runtime.threads import Cancel, run_all
+from pcsearch.store import Snapshot, records
+from pcsearch.store.corpus import Corpus
+
+#: What each `voice=` draws, and whether from each part or from the piece as a whole.
+_DRAWN = {
+    "outer": (layout.TOP | layout.BASS, True),
+    "top": (layout.TOP, False),
+    "bass": (layout.BASS, False),
+    "any": (layout.WHOLE, True),
+}
+#: What a second of a note is worth to a triad that has it, to a seventh chord, and to any other.
+_IN_TRIAD, _IN_SEVENTH, _OUTSIDE = 0.58, 0.5, -0.15
+_DRAWN_AT_ONCE = 64
+
+
+@dataclass(frozen=True, eq=False)
+class Drawn:
+    """One piece's lines. `arrays` are by their columns in a table of pieces."""
+
+    arrays: dict[int, np.ndarray]
+    notated: bool
+
+
+class Lines:
+    """Of one state of a store. What an `earlier` state drew is kept for the unchanged pieces.
+
+    Threads may share it: two that draw one piece at once agree on whose is kept.
+    """
+
+    def __init__(self, snapshot: Snapshot, earlier: Lines | None = None) -> None:
+        self._seals = dict(snapshot.piece_seals())
+        self._drawn: dict[tuple[str, int], Drawn] = {}
+        self._tables: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._order: np.ndarray | None = None
+        if earlier:
+            for key, drawn in list(earlier._drawn.items()):
+                if self._seals.get(key[1]) == earlier._seals[key[1]]:
+                    self._drawn[key] = drawn
+
+    def order(self, corpus: Corpus) -> np.ndarray:
+        """The corpus's rows, in order of id."""
+        if self._order is None:
+            self._order = np.argsort(corpus.id)
+        return self._order
+
+    def drawn(self, voice: str, piece_id: int) -> Drawn:
+        """Of a piece that has been in a `table`."""
+        return self._drawn[voice, piece_id]
+
+    def table(
+        self, snapshot: Snapshot, corpus: Corpus, voice: str, rows: np.ndarray, cancel: Cancel
+    ) -> np.ndarray:
+        """The kernels' table of some rows of the corpus. `voice` may be `chords` too."""
+        if voice not in self._tables:
+            table = np.zeros((len(corpus), layout.COLUMNS), np.int64)
+            self._tables.setdefault(voice, (table, np.zeros(len(corpus), bool)))
+        table, ready = self._tables[voice]
+        waiting = rows[~ready[rows]]
+        for start in range(0, len(waiting), _DRAWN_AT_ONCE):
+            some = waiting[start : start + _DRAWN_AT_ONCE]
+            table[some] = self._fill(snapshot, corpus, voice, some, cancel)
+            ready[some] = True
+        return table[rows]
+
+    def _fill(
+        self, snapshot: Snapshot, corpus: Corpus, voice: str, rows: np.ndarray, cancel: Cancel
+    ) -> np.ndarray:
+        table = np.zeros((len(rows), layout.COLUMNS), np.int64)
+        for column, name in enumerate(("graph", "onset", "duration")):
+            table[:, column] = corpus.address[name][rows]
+        table[:, layout.NOTE_COUNT], ids = corpus.length[rows], corpus.id[rows].tolist()
+        stored = {
+            k: snapshot.load(records.numbered(records.NOTES, piece_id), f"piece {piece_id}")
+            for k, piece_id in enumerate(ids)
+            if (voice, piece_id) not in self._drawn
+        }
+
+        def draw(k: int) -> None:
+            drawn = _draw(table[k], stored[k], voice, bool(corpus.transcribed[rows[k]]))
+            self._drawn.setdefault((voice, ids[k]), drawn)
+
+        run_all(draw, list(stored), cancel)
+        for row, piece_id in zip(table, ids, strict=True):
+            fill_row(row, self._drawn[voice, piece_id])
+        return table
+
+
+def fill_row(row: np.ndarray, drawn: Drawn) -> None:
+    """Point a row of a table at arrays, which the caller keeps alive."""
+    for column, array in drawn.arrays.items():
+        row[column] = array.ctypes.data
+    row[layout.SIZE], row[layout.NOTATED] = len(drawn.arrays[layout.NOTES]), drawn.notated
+    if layout.WORDS in drawn.arrays:
+        row[layout.NOTE_COUNT] = row[layout.SIZE]
+
+
+def _draw(piece: np.ndarray, record: dict, voice: str, is_noisy: bool) -> Drawn:
+    part, bar, beat = (records.record_to_column(record, name) for name in ("part", "bar", "beat"))
+    count, arrays = piece[layout.NOTE_COUNT], {}
+    if any(column is not None for column in (part, bar, beat)):
+        arrays[layout.MARKS] = marks = np.full((count, 3), MISSING, np.int32)
+        marks[:, 0] = MISSING if part is None or voice == "chords" else part
+        marks[:, 1] = MISSING if bar is None else bar
+        marks[:, 2] = (np.float32(np.nan) if beat is None else beat).view(np.int32)
+    if voice == "chords":
+        columns = layout.WORDS, layout.ONSETS, layout.DURATIONS, layout.STEPS, layout.NOTES
+        line = chord_line(piece, is_noisy, *_chord_tables())
+        arrays |= zip((*columns, layout.ORIGIN), line, strict=True)
+        return Drawn(arrays, record["notated"])
+    drawn, by_part = _DRAWN[voice]
+    order, bounds = np.arange(count), np.array([0, count])
+    if part is not None and by_part:
+        order = np.argsort(part, kind="stable")
+        bounds = np.flatnonzero(np.diff(part[order].astype(np.int64), prepend=-1, append=-1))
+    arrays[layout.STEPS], arrays[layout.NOTES] = layout.draw_lines(piece, order, bounds, drawn)
+    return Drawn(arrays, record["notated"])
+
+
+@functools.cache
+def _chord_tables() -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The label of each set of pitch classes; and the labels that can be fitted, with weights."""
+    exact, labels, weights = np.zeros(2**12, np.int64), [], []
+    for kind, (steps, _) in chords.KINDS.items():
+        for root in range(12):
+            classes = [(root + step) % 12 for step in steps]
+            bits = sum(1 << c for c in classes)
+            exact[bits] = label = kind << 4 | root
+            if kind == chords.MAJOR | chords.MINOR_SEVENTH:
+                exact[bits ^ 1 << classes[2]] = label
+            if not kind & (chords.AUGMENTED | chords.DIMINISHED_SEVENTH):
+                inside = _IN_SEVENTH if steps[3:] else _IN_TRIAD
+                labels.append(label)
+                weights.append([inside if c in classes else _OUTSIDE for c in range(12)])
+    return exact, np.array(labels), np.array(weights, np.float32).T.copy()
