@@ -53,7 +53,18 @@ class Request:
     @cached
     def surprises(self) -> dict[str, np.ndarray]:
         """The nats of each note of the query, as a `tune` and as flattened `chords`."""
-        return background.surprises(self.string)
+        found = background.surprises(self.string)
+        # A voice that slides about tells next to nothing with each note, though no tune does so.
+        return {k: np.minimum(v, 0.7) for k, v in found.items()} if self.is_speech else found
+
+    @cached
+    def is_speech(self) -> bool:
+        """Talk is transcribed as short notes that slide by semitones, and music very seldom."""
+        notes = self.pattern.notes
+        if notes is None or notes.confidence is None or len(notes) < 30:
+            return False
+        slides = np.mean(abs(np.diff(self.pattern.pitch)) == 1)
+        return bool(slides > 0.22 and np.median(notes.duration) < 0.17)
 
     @cached
     def has_chords(self) -> bool:

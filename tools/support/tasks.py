@@ -1,9 +1,12 @@
 """The benchmark tasks, as the fitting and timing tools use them."""
 
+import contextlib
 import json
 import re
 import zlib
 from pathlib import Path
+
+from pcsearch import Index
 
 FOLDS = 5
 
@@ -30,3 +33,11 @@ def read_rendered(data: Path, split: str) -> list[dict]:
     """What `tools.data.recordings` wrote about the recordings for `fit` or for `test`."""
     with open(data / "rendered.jsonl", encoding="utf-8") as lines:
         return [case for case in map(json.loads, lines) if case["split"] == split]
+
+
+def search_case(index: Index, data: Path, case: dict, depth: int = 100) -> list[tuple[str, float]]:
+    """The name and confidence of each hit, without those that the case ignores."""
+    with contextlib.chdir(data):
+        hits = index.search(f"{case['query']} top={depth + len(case['ignore'])}")
+    named = [(short_name(hit.path), hit.confidence) for hit in hits]
+    return [hit for hit in named if hit[0] not in case["ignore"]][:depth]

@@ -23,7 +23,7 @@ def _turn(request: Request) -> Turn:
     notes = request.pattern.notes
     if notes is None or not request.has_chords or request.query.at_start:
         return Turn.NEVER
-    if np.ptp(notes.onset) < LEAST_SECONDS:
+    if np.ptp(notes.onset) < LEAST_SECONDS or request.is_speech:
         return Turn.NEVER
     return Turn.AT_ONCE if request.note_count <= FEW_NOTES else Turn.IN_DOUBT
 
