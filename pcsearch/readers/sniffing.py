@@ -7,9 +7,11 @@ from pathlib import Path
 
 from pcsearch.readers.files import bytes_to_text, open_bytes
 
-_START_BYTES = 2**16
+START_BYTES = 2**16
 _LINE = r"(?:^|[\r\n])[ \t]*+"
 _MARC = r"<(\w+:)?(datafield|controlfield|leader)[\s>]"
+#: A cell of a table, with the separators on its two sides.
+VOLPIANO_HEADING = r'(?im)(?:^|\r|([,;\t|]))[ "]{0,3}volpiano[ "]{0,3}(?:([,;\t|])|\r|$)'
 #: For each suffix, the readers that it may need, and the sign of each.
 _SIGNS = {
     ".xml": {
@@ -18,7 +20,7 @@ _SIGNS = {
         "marc": _MARC,
     },
     ".gz": {"marc": _MARC},
-    ".csv": {"volpiano": r"(?i)^\s*+[^\r\n]*\bvolpiano\b"},
+    ".csv": {"volpiano": VOLPIANO_HEADING},
     ".txt": {
         "abc": rf"(?s)^(?=.*?{_LINE}X: ?\d)(?=.*?{_LINE}K:)",
         "kern": r"(?:^|[\r\n\t])\*\*kern\s",
@@ -33,7 +35,7 @@ SHARED_SUFFIXES = tuple(_SIGNS)
 def sniff(path: Path) -> str | None:
     """The module that reads the file, if it starts as music does."""
     with open_bytes(path) as file:
-        text = bytes_to_text(file.read(_START_BYTES))
+        text = bytes_to_text(file.read(START_BYTES))
     signs = _SIGNS.get(path.suffix.lower(), _SIGNS[".txt"])
     found = next((reader for reader, sign in signs.items() if re.search(sign, text)), None)
     if found is None and signs is _SIGNS[".txt"]:

@@ -16,6 +16,7 @@ from pcsearch.readers.headers import label_to_field, title_fields, to_reading
 from pcsearch.readers.notation import bars_to_notes
 from pcsearch.readers.notation.chant import MIDDLE_C, Chant
 from pcsearch.readers.reading import Reading, with_faults
+from pcsearch.readers.sniffing import START_BYTES, VOLPIANO_HEADING
 
 #: From the F below middle C, under the treble clef. The second row is liquescent.
 _ROWS = ("89abcdefghjklmnopqrs", "()ABCDEFGHJKLMNOPQRS")
@@ -80,21 +81,24 @@ def _lines(text: str) -> Iterator[_Entry]:
 
 
 def _rows(text: str) -> Iterator[_Entry]:
-    headings = re.match(r"\s*([^\r\n]*)", text)
-    delimiter = max(",;\t", key=(headings[1] if headings else "").count)
-    table = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter)
+    """A title may stand above the headings."""
+    heading = re.search(VOLPIANO_HEADING, text[:START_BYTES])
+    if not heading:
+        raise ReadError(
+            "This CSV file has no column named volpiano. "
+            "If it is a catalogue, give it with --catalogue."
+        )
+    delimiter = heading[1] or heading[2] or ","
+    table = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
     try:
-        names = [label_to_field(cell) for cell in next(filter(None, table), [])]
-        if "volpiano" not in names:
-            raise ReadError(
-                "This CSV file has no column named volpiano. "
-                "If it is a catalogue, give it with --catalogue."
-            )
+        rows = ([label_to_field(cell) for cell in cells] for cells in table)
+        names = next((names for names in rows if "volpiano" in names), [])
         for cells in table:
             row = dict(zip(names, cells, strict=False))
-            if not _STEPS.keys().isdisjoint(row.get("volpiano", "")):
+            letters = row.get("volpiano", "")
+            if re.search(r"^\s*[12]|--", letters) and not _STEPS.keys().isdisjoint(letters):
                 header = {name: row.get(name, "") for name in _KEPT}
                 header |= title_fields(row.get(name) for name in _TITLES)
-                yield table.line_num, row["volpiano"], header
+                yield table.line_num, letters, header
     except csv.Error as error:
         raise ReadError(f"Line {table.line_num} is not valid CSV: {error}.") from None

@@ -127,5 +127,5 @@ def test_volpiano(saved):
     first, second = saved("a.txt", "Ave\n1---9a--ij-J---j--Ij---3\n\n1--wef7--6------6--k---4")
     assert pitches([first, second]) == [[55, 57, 70, 70, 70, 71], [63, 65, 72]]
     assert (first.metadata["title"], second.metadata["title"]) == ("Ave", "a (2)")
-    (row,) = saved("a.csv", "incipit;Cantus ID;volpiano\nNone;1;\nSalve;2;1---fg---4\n")
+    (row,) = saved("a.csv", "Chants\n\nincipit;Cantus ID;volpiano\nAve;1;NA\nSalve;2;1---fg---4\n")
     assert row.metadata == {"title": "Salve", "cantus_id": "2", "kind": "score"}
