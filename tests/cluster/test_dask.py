@@ -37,15 +37,20 @@ tasks._check_same = trapped
 
 @pytest.fixture(scope="module")
 def cluster():
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        preload=[TRAPS],
-        silence_logs=logging.CRITICAL,
-    ) as started:
+    # On a busy machine, a worker takes longer to start again than a cluster waits by default.
+    patience = {"distributed.deploy.lost-worker-timeout": "200s"}
+    with (
+        pytest.importorskip("dask").config.set(patience),
+        distributed.LocalCluster(
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            preload=[TRAPS],
+            silence_logs=logging.CRITICAL,
+        ) as started,
+    ):
         yield started
 
 
