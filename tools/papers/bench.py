@@ -7,15 +7,7 @@ from pathlib import Path
 
 from pcsearch import Index
 from pcsearch.evaluation import Task, read_task, report, run_task
-
-#: Each store's folders, and the tasks that search it, by the start of their names.
-STORES = {
-    "folk": (["folk"], "folk"),
-    "musicnet": (["musicnet"], "ensemble"),
-    "rec27": (["giantmidi", "recordings"], "recordings"),
-    "rendered": (["giantmidi", "recordings", "rendered-fit", "rendered-test"], "rendered"),
-    "giantmidi": (["giantmidi"], ""),
-}
+from tools.support.stores import open_store, store_of
 
 
 @dataclass(frozen=True)
@@ -27,14 +19,7 @@ class Bench:
     every: int
 
     def open(self, task_name: str) -> Index:
-        name = next(name for name, (_, start) in STORES.items() if task_name.startswith(start))
-        path, unfinished = self.stores / f"{name}.pcs", self.stores / f"{name}.unfinished"
-        if not path.exists():
-            self.stores.mkdir(parents=True, exist_ok=True)
-            with Index(unfinished, create=True) as index:
-                index.add(*(self.data / folder for folder in STORES[name][0]))
-            unfinished.rename(path)
-        return Index(path)
+        return open_store(self.data, self.stores, store_of(task_name))
 
     def task(self, name: str, every: int = 1) -> Task:
         whole = read_task(self.data / "tasks" / f"{name}.jsonl")

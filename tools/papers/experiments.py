@@ -14,36 +14,9 @@ Y_SWEEP = sweep_to_options("y=1.0..3.0")
 D_SWEEP = sweep_to_options("window=0.5,0.7,0.9,1,1.1,1.3,1.5,2..5")
 EXCERPTS = ("100-start", "100-middle", "100-end", "50-middle", "20-middle")
 
-#: Each task of the default ranker, with the measure that has a target, and that target.
-TARGETS = {
-    "scores": ("MAP", 0.99),
-    "scores-100-start": ("MAP", 0.98),
-    "scores-100-middle": ("MAP", 0.98),
-    "scores-100-end": ("MAP", 0.96),
-    "scores-50-middle": ("MAP", 0.96),
-    "scores-20-middle": ("MAP", 0.85),
-    "themes": ("success@1", 0.88),
-    "themes-rhythm": ("success@1", 0.95),
-    "themes-slips": ("success@1", 0.75),
-    "themes-12": ("success@1", 0.70),
-    "themes-8": ("success@10", 0.60),
-    "ensemble-themes": ("success@1", 0.90),
-    "ensemble-themes-rhythm": ("success@1", 0.93),
-    "folk": ("MAP", 0.88),
-    "recordings": ("success@1", 0.85),
-    "recordings-100": ("success@1", 0.85),
-    "recordings-theme": ("success@1", 0.70),
-    "recordings-as-queries": ("success@1", 0.80),
-    **{
-        f"rendered-{split}{kind}": ("success@1", None)
-        for split in ("test", "fit")
-        for kind in ("", "-100", "-theme", "-tune", "-tune-rhythm")
-    },
-}
-
 
 def default(bench: Bench) -> None:
-    for name in TARGETS:
+    for name in (*WHOLE_TASKS, "rendered-test-100"):
         bench.measure(name, bench.task(name), [""])
 
 

@@ -1,13 +1,13 @@
 """Results become the tables of docs/evaluation.md, between their markers, and its plots."""
 
 import json
-import re
 from pathlib import Path
 
 from pcsearch.evaluation.measures import CUTOFFS
 from pcsearch.runtime import figures
 from tools.papers import published
-from tools.papers.experiments import D_SWEEP, EXCERPTS, TARGETS, WHOLE_TASKS, Y_SWEEP
+from tools.papers.experiments import D_SWEEP, EXCERPTS, WHOLE_TASKS, Y_SWEEP
+from tools.support.tables import write_table
 
 LABELS = dict(zip(WHOLE_TASKS, ("Piano MIDI", "Real audio", "Rendered audio", "Folk"), strict=True))
 D_TASKS = ("scores", "rendered-test", "folk")
@@ -25,23 +25,18 @@ Rows = list[list[object]]
 
 
 def update_page(docs: Path, folder: Path) -> None:
-    """The first two tables show what has been run. The others wait for all their results."""
+    """The first table shows what has been run. The others wait for all their results."""
     results = {
         f"{path.parent.name}/{path.stem}": json.loads(path.read_text("utf-8"))
         for path in folder.glob("*/*.json")
     }
-    page = docs / "evaluation.md"
-    text = page.read_text("utf-8")
-    for make in (default, held_out, whole, precision, excerpts, windows, peers):
+    for make in (held_out, whole, precision, excerpts, windows, peers):
         try:
             head, *rows = make(results)
         except KeyError as error:
             print(f"The table {make.__name__} was not updated: there is no {error}.")
             continue
-        lines = [f"| {' | '.join(map(str, row))} |" for row in (head, ["---"] * len(head), *rows)]
-        markers = f"(?s)(<!-- {make.__name__} -->).*?(<!-- end -->)"
-        text = re.sub(markers, "\\1\n" + "\n".join(lines) + "\n\n\\2", text)
-    page.write_text(text, "utf-8", newline="\n")
+        write_table(docs / "evaluation.md", make.__name__, [head, *rows])
     for draw in (plot_sweeps, plot_precision):
         try:
             name = draw.__name__.replace("plot_", "evaluation-")
@@ -60,18 +55,6 @@ def _sure(run: dict, measure: str = "MAP") -> str:
 
 def _three(run: dict) -> list[str]:
     return [_number(run[name]) for name in ("MAP", "success@1", "success@10")]
-
-
-def default(results: Results) -> Rows:
-    rows: Rows = [["Task", "Queries", "MAP", "Top-1", "Top-10", "Measure (95 %)", "Target"]]
-    for name, (measure, target) in TARGETS.items():
-        if f"default/{name}" not in results:
-            continue
-        run = results[f"default/{name}"][""]
-        goal = target and f"{target:.2f}" + (", **missed**" if run[measure] < target else "")
-        shown = f"{measure.replace('success@', 'top-')} {_sure(run, measure)}"
-        rows.append([f"`{name}`", run["queries"], *_three(run), shown, goal or ""])
-    return rows
 
 
 def held_out(results: Results) -> Rows:
