@@ -9,17 +9,24 @@ import numpy as np
 
 from pcsearch.readers import read
 from pcsearch.search.channels.heard import Search
-from pcsearch.search.weights import WEIGHTS
 from tools.fit import cases
 from tools.fit.cases import Case, Collection
 from tools.fit.optimiser import minimise, save_weights
 from tools.support.tasks import FOLDS, fold_of
 
 FOLDERS = ["bands", "songs", "rendered-fit"]
-#: The paths depend on the weights, so they are found again after each fit.
+#: The paths depend on the weights, so more are found after each fit, and all are kept.
 ROUNDS = 2
-#: How firmly a weight is held to 0, in terms of its cue's spread.
-RIDGE = 1.0
+#: Where the fit starts, and how firmly it is held there.
+_EITHER = {"onset_repeated": -0.1, "head_repeated": -0.15, "unusual_tempo": -1.0}
+GUESSES = {
+    "cues": _EITHER
+    | {"onset": 0.35, "head": 0.35, "behind_paced": -1.2, "starts": -0.6}
+    | {"shorter": -1.0, "longer": -0.7, "one_frame": -0.5},
+    "rhythm_cues": _EITHER
+    | {"onset": 0.3, "head": 0.3, "behind_paced": -1.4, "starts": -0.4, "off_length": -0.7},
+}
+RIDGE = 10.0
 
 Found = list[tuple[Case, np.ndarray, np.ndarray]]
 
@@ -34,59 +41,59 @@ def sung_lines(music: Collection, rng: np.random.Generator) -> Iterator[Case]:
             yield cases.typed(case, "sung lines", cases.line_to_query(tune, rng, 0.02))
 
 
-def fit(found: Found) -> np.ndarray:
+def fit(found: Found, guess: np.ndarray) -> np.ndarray:
     """Maximise the share that right pieces get of a softmax over all paths."""
     x = np.concatenate([cues - cues.mean(axis=0) for _, _, cues in found])
     query = np.repeat(np.arange(len(found)), [len(rows) for _, rows, _ in found])
     right = np.concatenate([np.isin(rows, case.right) for case, rows, _ in found]) + 1e-3
-    spread = x.std(axis=0) + 1e-6
-    x /= spread
+    spread = x.std(axis=0) + 0.1
 
-    def loss(w: np.ndarray) -> tuple[float, np.ndarray]:
+    def loss(scaled: np.ndarray) -> tuple[float, np.ndarray]:
+        w = scaled / spread
         share = np.exp(np.clip(x @ w, -200, 200))
         share /= np.bincount(query, share)[query]
         good = np.bincount(query, share * right)
-        slope = share - share * right / good[query]
-        return RIDGE * w @ w - np.log(good).sum(), slope @ x + 2 * RIDGE * w
+        slope, away = share - share * right / good[query], w - guess
+        return RIDGE * away @ away - np.log(good).sum(), (slope @ x + 2 * RIDGE * away) / spread
 
-    return minimise(loss, np.zeros(len(spread))) / spread
+    return minimise(loss, guess * spread) / spread
 
 
-def _report(found: Found, tried: list[Case]) -> None:
-    ranks = defaultdict(list)
+def _paths(music: Collection, case: Case, weights: dict[str, float]) -> tuple[np.ndarray, dict]:
+    search = Search(music.request(case, FOLDERS), weights)
+    ends, _ = next(search.candidates())
+    return ends.rows, search.weigh(ends)[1]
+
+
+def _report(found: Found, guess: np.ndarray) -> None:
+    firsts = defaultdict(list)
     for fold in range(FOLDS):
-        weights = fit([item for item in found if item[0].fold != fold])
+        weights = fit([item for item in found if item[0].fold != fold], guess)
         for case, rows, cues in (item for item in found if item[0].fold == fold):
             worth = cues @ weights
-            ranks[case.task].append(
-                np.bincount(rows, np.exp(worth - worth.max())).argmax() in case.right
-            )
-    for task, count in Counter(case.task for case in tried).items():
-        print(f"{task}: top-1 {sum(ranks[task]) / count:.3f}, found {len(ranks[task]) / count:.3f}")
+            first = np.bincount(rows, np.exp(worth - worth.max())).argmax()
+            firsts[case.task].append([first in case.right, np.isin(rows, case.right).any()])
+    for task, own in firsts.items():
+        print("{}: top-1 {:.3f}, among the paths {:.3f}".format(task, *np.mean(own, axis=0)))
 
 
 def train(music: Collection, every: int, *, folds: bool = False) -> None:
-    """With `folds`, each task's figures are printed, cross-validated by work."""
+    """With `folds`, each task's figures are printed, cross-validated by recording."""
     rng = np.random.default_rng(0)
-    tunes = [
-        *music.cases(*cases.REAL[1:]),
-        *sung_lines(music, rng),
-        *cases.noisy_tunes(music, rng, 4),
-    ]
+    tunes = [*music.cases(*cases.REAL[1:]), *sung_lines(music, rng)]
+    tunes += cases.noisy_tunes(music, rng, 4)
     tunes = [dataclasses.replace(c, fold=fold_of(str(c.right[0]))) for c in tunes[::every]]
-    for group in ("cues", "rhythm_cues"):
-        weights = WEIGHTS["heard"][group]
+    for group, weights in GUESSES.items():
         tried = [case for case in tunes if Search(music.request(case)).group == group]
+        paths: list[list[tuple]] = [[] for _ in tried]
         for _ in range(ROUNDS):
             found = []
-            for case in tried:
-                search = Search(music.request(case, FOLDERS), weights)
-                ends, _ = next(search.candidates())
-                cues = search.weigh(ends)[1]
-                if np.isin(ends.rows, case.right).any():
-                    found.append((case, ends.rows, np.column_stack(list(cues.values()))))
-            fitted = zip(cues, fit(found).round(3).tolist(), strict=True)
-            weights = {name: weight for name, weight in fitted if weight}
+            for case, own in zip(tried, paths, strict=True):
+                rows, cues = _paths(music, case, weights)
+                own.append((rows, np.column_stack(list(cues.values()))))
+                found.append((case, *map(np.concatenate, zip(*own, strict=True))))
+            guess = np.array([GUESSES[group].get(name, 0) for name in cues])
+            weights = dict(zip(cues, fit(found, guess).round(3).tolist(), strict=True))
         if folds:
-            _report(found, tried)
-        save_weights("heard", group, weights, Counter(case.task for case, _, _ in found))
+            _report(found, guess)
+        save_weights("heard", group, weights, Counter(case.task for case in tried))
