@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pcsearch.search.channel import Channel
-from pcsearch.search.channels import family, harmony, melody, passage
+from pcsearch.search.channels import family, harmony, heard, melody, passage
 from pcsearch.search.channels.sung.channel import SUNG
 from pcsearch.search.matches import Ranking
 from pcsearch.search.published import baselines, subsequences
@@ -14,6 +14,7 @@ from pcsearch.search.request import Request
 CHANNELS: list[Channel] = [
     melody.MELODY,
     melody.GAPPED,
+    heard.HEARD,
     melody.TOP_LINE,
     family.FAMILY,
     SUNG,

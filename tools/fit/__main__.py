@@ -3,8 +3,9 @@
     python -m tools.fit DATA STORE [--only PART...] [--channels NAME...]
 
 STORE holds DATA's giantmidi, musicnet, folk, tunes, bands, songs and rendered-fit, the last with
-the tasks of `tools.data.rendered_tasks`. The weights go to pcsearch/search/weights, where each file
-says what it was fitted on.
+the tasks of `tools.data.rendered_tasks`. Its recordings are put there by `tools.train.stores`, as
+the `folds` hear them. The weights go to pcsearch/search/weights, where each file says what
+it was fitted on.
 """
 
 import argparse
@@ -17,7 +18,7 @@ from pcsearch.search.channels import family, melody, passage
 from pcsearch.search.channels.sung.channel import SUNG
 from pcsearch.search.registry import CHANNELS
 from pcsearch.store import Store
-from tools.fit import background, cases, charges, cues, odds, singing
+from tools.fit import background, cases, charges, cues, heard, odds, singing
 from tools.fit.cases import Collection
 
 
@@ -53,6 +54,11 @@ def fit_cues(music: Collection, args: argparse.Namespace) -> None:
             cues.train(music, some[:: args.every], name, folds=args.folds)
 
 
+def fit_heard(music: Collection, args: argparse.Namespace) -> None:
+    if "heard" in args.channels:
+        heard.train(music, args.every, folds=args.folds)
+
+
 def fit_singing(music: Collection, args: argparse.Namespace) -> None:
     if "sung" in args.channels:
         singing.train(music, every=args.every, folds=args.folds)
@@ -60,7 +66,7 @@ def fit_singing(music: Collection, args: argparse.Namespace) -> None:
 
 def fit_odds(music: Collection, args: argparse.Namespace) -> None:
     searches = []
-    for seed, source in enumerate([*cases.SOURCES, singing.hums]):
+    for seed, source in enumerate([*cases.SOURCES, singing.hums, heard.sung_lines]):
         kept = args.keep and args.keep / f"{source.__name__}.pickle"
         if kept and kept.exists():
             searches += pickle.loads(kept.read_bytes())
@@ -77,6 +83,7 @@ PARTS = {
     "background": fit_background,
     "charges": fit_charges,
     "cues": fit_cues,
+    "heard": fit_heard,
     "singing": fit_singing,
     "odds": fit_odds,
 }
