@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from pcsearch.errors import ReadError
-from pcsearch.listening import basic_pitch, loudness, solo
+from pcsearch.listening import basic_pitch, loudness, melody, solo
 from pcsearch.listening.activations import RATE, SILENCE, Block, samples_to_blocks
 from pcsearch.listening.decoding import decode, duration
 from pcsearch.listening.listener import Heard, Listener, Recording
@@ -24,6 +24,7 @@ from pcsearch.notes import Notes
 LISTENERS = [
     basic_pitch.LISTENER,
     solo.LISTENER,
+    melody.LISTENER,
     loudness.LISTENER,
 ]
 #: Stands in for them all where a user brings the notes. They are taken to be as noisy as ours.

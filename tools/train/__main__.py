@@ -25,7 +25,7 @@ from tools.train.folds import trained_on
 MADE_SHARES = {"classical": 0.4, "arranged": 0.25, "sung": 0.3, "tuneless": 0.05}
 SHARES = {kind: 0.45 * share for kind, share in MADE_SHARES.items()}
 SHARES |= {"band": 0.29, "song": 0.17, "concert": 0.09}
-FIRST_STEPS, LATER_STEPS = 6000, 2500
+FIRST_STEPS, LATER_STEPS = 4500, 2000
 
 
 def kept(path: Path, train: Callable[[], dict]) -> dict:
