@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from pcsearch.shards import Shards
     from pcsearch.works.alignment import Alignment
     from pcsearch.works.duplicates import Group
+    from pcsearch.works.tapes.tracks import Track, Tracklist
 
 __all__ = [
     "Alignment",
@@ -53,6 +54,8 @@ __all__ = [
     "StoreNotFoundError",
     "StoreReadOnlyError",
     "StoreVersionError",
+    "Track",
+    "Tracklist",
     "connect",
 ]
 
@@ -68,6 +71,8 @@ _MODULES = {
     "Report": "ingest",
     "Results": "results",
     "Shards": "shards",
+    "Track": "works.tapes.tracks",
+    "Tracklist": "works.tapes.tracks",
     "connect": "remote.client",
 }
 

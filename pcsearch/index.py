@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -27,8 +28,10 @@ from pcsearch.store import Binned, Store, upkeep
 from pcsearch.store.environment import DATA
 from pcsearch.works.alignment import Alignment, align
 from pcsearch.works.duplicates import Group, duplicates
-from pcsearch.works.identify import identify
+from pcsearch.works.identify import Identified, identify, options_only
 from pcsearch.works.sources import Source, load
+from pcsearch.works.tapes.accepting import SURE, Review, accept
+from pcsearch.works.tapes.tracks import Tracklist
 
 _PAGE = 1000  # pieces read in one transaction
 
@@ -101,12 +104,42 @@ class Index:
 
     def identify(
         self, paths: PathLike | Iterable[PathLike], *, query: str = ""
-    ) -> Iterator[tuple[str, Results | ReadError]]:
+    ) -> Iterator[tuple[str, Identified | ReadError]]:
         """Search with each file in or below `paths`. A file is never its own hit.
 
         `query` holds options and filters for every search, such as `top=3 kind:score`.
         """
         return identify(self.store, self._searcher, paths, query)
+
+    def tracklist(
+        self, tape: Source, *, query: str = "", progress: Progress = None, cancel: Cancel = None
+    ) -> Tracklist:
+        """What is played when in a file, a piece or `Notes`. `query` filters the pieces."""
+        from pcsearch.works.tapes.tracklist import tracklist
+
+        options = options_only(query)
+        return tracklist(
+            self._searcher, load(self.store, tape, progress), options, progress, cancel
+        )
+
+    def tracklists(
+        self, paths: PathLike | Iterable[PathLike], *, query: str = "", progress: Progress = None
+    ) -> list[Tracklist]:
+        """Those of the stored pieces in or below `paths`. None of these gives another its name."""
+        from pcsearch.works.tapes.tracklist import tracklists
+
+        paths = [paths] if isinstance(paths, str | os.PathLike) else paths
+        return tracklists(self.store, self._searcher, paths, options_only(query), progress)
+
+    def accept(
+        self, tapes: Iterable[Tracklist], *, confidence: float = SURE, review: Review | None = None
+    ) -> list[Piece]:
+        """Keep the sure names as fields of the tapes' pieces, in one change, and return those.
+
+        `review(tracklist, track)` is asked about all other music, and returns a track to keep, or
+        None. A piece whose title or tracks were set before is left alone.
+        """
+        return accept(self.store, tapes, confidence, review)
 
     def align(self, a: Source, b: Source, *, progress: Progress = None) -> Alignment:
         """The map between the times and bars of two pieces: each an id, a file or `Notes`."""

@@ -1,8 +1,11 @@
 """Seeded chord progressions, and arrangements of them that share few runs of notes."""
 
 import numpy as np
+from music_files import write_wave
 
-from pcsearch import Notes
+from pcsearch import Index, Notes
+from pcsearch.ingest.pipeline.heard import hear
+from pcsearch.readers import Reading, audio
 
 SCALE = np.array([0, 2, 4, 5, 7, 9, 11])
 LATE = np.array([0, 0.01, 0.1, 0.3, 0.5, 0.7])  # shares of a chord, at which its notes start
@@ -42,3 +45,34 @@ def joined(*parts):
         *(np.concatenate([getattr(part, name) for part in parts]) for name in columns),
         confidence=0.8,
     )
+
+
+#: Hymn 3; with no gap, hymn 5 from bar 9; unknown music; and hymn 8 with a false start, run fast.
+TAPE = joined(
+    broken(progression(3), start=10),
+    broken(progression(5)[16:], shift=5, start=74),
+    broken(progression(77), start=140),
+    broken(np.concatenate([progression(8)[:22], progression(8)]), 0.93, shift=1, start=208),
+)
+
+
+def write_tapes(folder, store):
+    """Ten hymns in the store, and two recordings of noise that it remembers as their music."""
+    with Index(store, create=True) as index:
+        for n in range(1, 11):
+            fields = {"composer": f"Composer {n}", "kind": "score"}
+            index.add_notes(hymn(progression(n)), title=f"Hymn {n}", metadata=fields)
+        for seed, (name, notes) in enumerate(
+            {"reel": TAPE, "single": broken(progression(2))}.items()
+        ):
+            source = {"listeners": audio.versions(), "seconds": notes.seconds}
+            source |= {"reader": audio.READER, "version": audio.VERSION}
+            path = write_wave(folder / "tapes" / f"{name}.wav", seed)
+            hear(index.store, path, lambda: Reading(notes, {}, source))  # noqa: B023
+
+
+def shelf(folder, monkeypatch):
+    """The default store of the tests, with those tapes in the working folder."""
+    monkeypatch.chdir(folder)
+    write_tapes(folder, folder / "default.pcs")
+    return Index(folder / "default.pcs")

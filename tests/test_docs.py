@@ -14,6 +14,7 @@ import types
 from pathlib import Path
 
 import pytest
+from arrangements import write_tapes
 from sample_files import write_samples
 
 from pcsearch import cli
@@ -47,7 +48,10 @@ def command_lines(body, prompt):
 
 @pytest.mark.parametrize("page", [page for page in TEXTS if blocks(page, *RUN)])
 def test_examples_run(page, tmp_path, monkeypatch):
-    write_samples(tmp_path)
+    if page == "archives.md":
+        write_tapes(tmp_path, tmp_path / "music.pcs")
+    else:
+        write_samples(tmp_path)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PCSEARCH_STORE", str(tmp_path / "music.pcs"))
     monkeypatch.setattr("platformdirs.user_cache_path", lambda *_, **__: tmp_path / "cache")

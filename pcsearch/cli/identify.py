@@ -27,11 +27,12 @@ from pcsearch.ingest.files.paths import canonical
 from pcsearch.ingest.files.walking import walk
 from pcsearch.notes.display import counted
 from pcsearch.query import parse
-from pcsearch.results import Results
 from pcsearch.text.cells import cell
+from pcsearch.works.identify import Identified
+from pcsearch.works.tapes.tracks import field_to_text
 
 _HIT_COLUMNS = ("confidence", "id", "title", "path", "shift", "start", "end")
-COLUMNS = ("file", "verdict", "rank", *_HIT_COLUMNS, "problem")
+COLUMNS = ("file", "verdict", "rank", *_HIT_COLUMNS, "problem", "file_start", "file_end")
 
 _GROUPS = {
     "copies": "copies",
@@ -63,8 +64,13 @@ def identify(
         progress_bar("Identifying") as progress,
         _opened(output, "utf-8" if as_json else "utf-8-sig") as file,
     ):
+        fields = [
+            name for name in dict.fromkeys(["composer", *index.fields()]) if name not in COLUMNS
+        ]
         # All text is quoted, as some spreadsheets start a new cell at a bare semicolon.
-        table = csv.DictWriter(file, COLUMNS, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+        table = csv.DictWriter(
+            file, [*COLUMNS, *fields], quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n"
+        )
         if not as_json:
             table.writeheader()
         progress(0, total)
@@ -75,7 +81,7 @@ def identify(
             if as_json:
                 answers.append(_to_json(path, found))
             else:
-                table.writerows(_rows(path, found))
+                table.writerows(_rows(path, found, fields))
                 file.flush()
             progress(done, max(done, total), path)
         if as_json:
@@ -106,20 +112,25 @@ def _opened(path: Path | None, encoding: str) -> contextlib.AbstractContextManag
     return open(path.expanduser(), "x", encoding=encoding, newline="")
 
 
-def _to_json(path: str, found: Results | ReadError) -> dict[str, Any]:
+def _to_json(path: str, found: Identified | ReadError) -> dict[str, Any]:
     if isinstance(found, ReadError):
         return {"file": path, "verdict": "unreadable", "problem": str(found), "hits": []}
     return {"file": path, **found.to_json()}
 
 
-def _rows(path: str, found: Results | ReadError) -> Iterator[dict[str, Any]]:
+def _rows(path: str, found: Identified | ReadError, fields: list[str]) -> Iterator[dict[str, Any]]:
     if isinstance(found, ReadError):
         yield {"file": cell(path), "verdict": "unreadable", "problem": cell(found)}
         return
     first = {"file": cell(path), "verdict": found.verdict}
     if not found:
         yield first
-    for rank, hit in enumerate(found, 1):
+    for rank, (hit, times) in enumerate(zip(found, found.times, strict=True), 1):
         values = {name: getattr(hit, name) for name in _HIT_COLUMNS}
+        values |= {
+            "rank": 1 if found.tracklist else rank,
+            "file_start": times[0],
+            "file_end": times[1],
+        }
         cells = {k: cell(v) if isinstance(v, str) else round(v, 3) for k, v in values.items()}
-        yield first | {"rank": rank} | cells
+        yield first | cells | {name: cell(field_to_text(hit.metadata.get(name))) for name in fields}

@@ -33,12 +33,14 @@ class Path:
     def score(self) -> float:
         return float(self.gains.sum())
 
-    def leads_to(self, other: Path, frames: np.ndarray) -> bool:
+    def leads_to(self, other: Path, planes: np.ndarray) -> bool:
         """Whether `other` carries on from here, after a pause or a few bars that differ."""
         ours, theirs = other.times[0] - self.times[-1]
-        passed = frames[int(self.times[-1, 1] * FINE.rate) : int(other.times[0, 1] * FINE.rate)]
-        sounding = passed.any(axis=1).sum() / FINE.rate
-        return bool(ours < PAUSE and -1 < theirs < PAUSE and sounding < 3 + 2 * ours)
+        if not (ours < PAUSE and -1 < theirs < PAUSE):
+            return False
+        passed = np.arange(int(self.times[-1, 1] * FINE.rate), int(other.times[0, 1] * FINE.rate))
+        frames = planes[passed // harmony.WIDTH, :, passed % harmony.WIDTH]
+        return bool(frames.any(axis=1).sum() / FINE.rate < 3 + 2 * ours)
 
     def trimmed(self) -> Path:
         """Without the ends that fit far worse than the rest, which chance has added."""
@@ -69,15 +71,21 @@ def follow(query: np.ndarray, planes: np.ndarray, stretch: float, cancel: Cancel
     ]
 
 
-def join(paths: list[Path], frames: np.ndarray) -> list[Path]:
+def join(paths: list[Path], planes: np.ndarray) -> list[Path]:
     """Make one of each run of paths that carry on from one another."""
     whole = paths[:1]
     for path in paths[1:]:
-        if whole[-1].leads_to(path, frames):
+        if whole[-1].leads_to(path, planes):
             whole[-1] = whole[-1].joined(path)
         else:
             whole.append(path)
     return whole
+
+
+def backwards(query: np.ndarray, planes: np.ndarray) -> float:
+    """The query's score when played backwards: the same key and chords, so a level of chance."""
+    whole = np.array([[0, len(planes), 0]])
+    return float(harmony.best_scores(query[::-1].copy(), planes, whole, FINE.costs)[0] / UNIT)
 
 
 def tempo_of(paths: list[Path]) -> float:
@@ -87,27 +95,22 @@ def tempo_of(paths: list[Path]) -> float:
 
 
 def shared_passages(a: Notes, b: Notes, cancel: Cancel = None) -> tuple[int, list[Path]]:
-    """The shift from a up to b, and the passages in the order of a. None, if they are unrelated.
-
-    What a scores when played backwards is the level of chance: it has the same key and chords.
-    """
-    frames = notes_to_frames(b, FINE)
-    planes = harmony.frames_to_planes(frames)
+    """The shift from a up to b, and the passages in the order of a. None, if they are unrelated."""
+    planes = harmony.frames_to_planes(notes_to_frames(b, FINE))
     shift, stretch = _key_and_tempo(a, planes, cancel)
     for _ in range(2):  # the first time shows the true tempo
         query = np.roll(notes_to_frames(a, FINE, stretch), shift, axis=1)
         if not (paths := follow(query, planes, stretch, cancel)):
             return shift, []
         stretch = float(np.clip(tempo_of([max(paths, key=lambda path: path.score)]), 0.25, 4))
-    whole = np.array([[0, len(planes), 0]])
-    chance = harmony.best_scores(query[::-1].copy(), planes, whole, FINE.costs)[0] / UNIT
-    paths = [path.trimmed() for path in join(paths, frames)]
+    chance = backwards(query, planes)
+    paths = [path.trimmed() for path in join(paths, planes)]
     sure = [p for p in paths if p.score > ABOVE_CHANCE * chance or p.gains.mean() > PLAIN]
     if not sure:
         return shift, []
     # Among real passages a short one is believed too, if it fits nearly as well as they do.
     usual = np.concatenate([path.gains for path in sure]).mean()
-    return shift, join([p for p in paths if p in sure or p.gains.mean() > 0.85 * usual], frames)
+    return shift, join([p for p in paths if p in sure or p.gains.mean() > 0.85 * usual], planes)
 
 
 def _key_and_tempo(a: Notes, planes: np.ndarray, cancel: Cancel) -> tuple[int, float]:

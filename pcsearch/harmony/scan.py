@@ -26,6 +26,7 @@ LEAST_SECONDS, MOST_SECONDS = 60, 600
 #: The query is made so many times as long. Each alignment reaches twice as far again, at a cost.
 COARSE_STRETCHES, STRETCHES = (0.7, 1.5), (0.55, 1.0, 1.8)
 _BACKWARDS, _BEST_BACKWARDS = 30, 4
+_RIVALS = slice(2, 8)  # of the ranks
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +35,15 @@ class Found:
 
     `spans` are (row, first fine frame, stop, shift), and hold the match. A score of 1 is what one
     frame would gain from a perfect likeness with no hurdle. `chances` are what the best pieces of
-    its kind, clean or noisy, score against the query played backwards. `seconds` are the pieces'.
+    its kind, clean or noisy, score against the query played backwards, and `rivals` what
+    the runners-up of its kind score. `seconds` are the pieces' lengths.
     """
 
     spans: np.ndarray
     scores: np.ndarray
     stretches: np.ndarray
     chances: np.ndarray
+    rivals: np.ndarray
     seconds: np.ndarray
 
 
@@ -97,11 +100,14 @@ class Scan:
         best = order[np.sort(np.unique(spans[order, 0], return_index=True)[1])]
         backwards = self._scores(notes, planes, laid[best[:_BACKWARDS]], FINE, STRETCHES, way=-1)
         chance = np.sort(backwards.max(axis=0))[-_BEST_BACKWARDS:].mean()
+        ranked = scores.max(axis=0)[best]
+        rivals = np.r_[ranked, np.full(_RIVALS.stop, chance)][_RIVALS].mean()
         return Found(
             spans[best],
-            scores.max(axis=0)[best],
+            ranked,
             np.array(STRETCHES)[scores.argmax(axis=0)[best]],
             np.full(len(best), chance),
+            np.full(len(best), rivals),
             seconds[spans[best, 0]],
         )
 

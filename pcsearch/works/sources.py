@@ -10,7 +10,7 @@ import numpy as np
 from pcsearch import readers
 from pcsearch.errors import ReadError
 from pcsearch.ingest.files.paths import canonical
-from pcsearch.ingest.pipeline.heard import hear
+from pcsearch.ingest.pipeline.heard import hear, stored_reading
 from pcsearch.notes import Notes
 from pcsearch.query.files import file_to_notes
 from pcsearch.runtime.aliases import PathLike, Progress
@@ -22,12 +22,21 @@ Source = int | PathLike | Notes
 
 @dataclass(frozen=True)
 class Music:
-    """`seconds` includes any silence at the end. `ids` are the pieces that are this very file."""
+    """`seconds` includes any silence at the end. `ids` are the pieces that are this very file.
+
+    `loudness` is that listener's evidence, where there is any.
+    """
 
     notes: Notes
     seconds: float
     path: str = ""
     ids: tuple[int, ...] = ()
+    loudness: np.ndarray | None = None
+
+    @classmethod
+    def of(cls, found: readers.Reading, path: str, ids: tuple[int, ...]) -> Music:
+        seconds = found.source.get("seconds", found.notes.seconds)
+        return cls(found.notes, seconds, path, ids, found.evidence.get("loudness"))
 
 
 def load(store: Store | None, source: Source, progress: Progress = None) -> Music:
@@ -37,14 +46,14 @@ def load(store: Store | None, source: Source, progress: Progress = None) -> Musi
     if isinstance(source, int | np.integer):
         assert store is not None
         with store.read() as snapshot:
-            piece, notes = snapshot.piece(int(source)), snapshot.notes(int(source))
-        return Music(notes, piece.source.get("seconds", notes.seconds), piece.path, (piece.id,))
+            piece = snapshot.piece(int(source))
+            return Music.of(stored_reading(snapshot, piece), piece.path, (piece.id,))
     path = canonical(source)
     try:
-        notes, seconds = _read(store, Path(path), progress)
+        found = _read(store, Path(path), progress)
     except ReadError as error:
         raise type(error)(f"{source}: {error}") from None
-    return Music(notes, seconds, path, () if store is None else ids_of(store, path))
+    return Music.of(found, path, () if store is None else ids_of(store, path))
 
 
 def ids_of(store: Store, path: str) -> tuple[int, ...]:
@@ -56,10 +65,9 @@ def is_recording(path: Path) -> bool:
     return path.suffix.lower() in readers.AUDIO_SUFFIXES
 
 
-def _read(store: Store | None, path: Path, progress: Progress) -> tuple[Notes, float]:
+def _read(store: Store | None, path: Path, progress: Progress) -> readers.Reading:
     if not is_recording(path):
-        notes = file_to_notes(path)
-        return notes, notes.seconds
+        return readers.Reading(file_to_notes(path))
     from pcsearch.readers import audio
 
     def beat(done: float) -> None:
@@ -69,5 +77,4 @@ def _read(store: Store | None, path: Path, progress: Progress) -> tuple[Notes, f
     def transcribe() -> readers.Reading:
         return audio.read(path, beat, threads=thread_count())[0]
 
-    found = transcribe() if store is None else hear(store, path, transcribe)
-    return found.notes, found.source.get("seconds", found.notes.seconds)
+    return transcribe() if store is None else hear(store, path, transcribe)

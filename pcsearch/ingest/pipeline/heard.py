@@ -13,7 +13,8 @@ from pathlib import Path
 
 from pcsearch.ingest.pipeline.tracks import first_whole, stored_sounds
 from pcsearch.readers import Reading
-from pcsearch.store import Store, records
+from pcsearch.results import Piece
+from pcsearch.store import Snapshot, Store, records
 
 FOLDER = "heard"
 
@@ -29,6 +30,10 @@ def find_heard(store: Store, sound: str) -> Reading | None:
         return None
     notes, evidence = records.record_to_notes(kept["notes"]), kept["evidence"]
     return Reading(notes, {}, kept["source"], evidence=records.record_to_evidence(evidence))
+
+
+def stored_reading(snapshot: Snapshot, piece: Piece) -> Reading:
+    return Reading(snapshot.notes(piece.id), {}, piece.source, evidence=snapshot.evidence(piece.id))
 
 
 def hear(store: Store, path: Path, transcribe: Callable[[], Reading]) -> Reading:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from pcsearch.harmony.scan import FINALISTS, PAIRS, Scan
+from pcsearch.harmony.scan import FINALISTS, MOST_SECONDS, PAIRS, Scan
 from pcsearch.harmony.tracing import trace_notes
 from pcsearch.runtime.threads import run_all
 from pcsearch.search.channel import Channel, Turn
@@ -49,7 +49,14 @@ def _rounds(request: Request) -> Iterator[Matches]:
         # Each kind of piece has its own chance level, so scores are given above it.
         chances = NATS * np.log1p(found.chances[kept])
         scores = NATS * np.log1p(found.scores[kept]) - chances
-        features = {"decoy": chances, "seconds": np.log(np.clip(found.seconds[kept], 30, 1800))}
+        shared = np.clip(found.seconds[kept], LEAST_SECONDS, min(np.ptp(notes.onset), MOST_SECONDS))
+        features = {
+            "decoy": chances,
+            "rivals": NATS * np.log1p(found.rivals[kept]) - chances,
+            "filled": np.minimum(found.scores[kept] / shared, 1.5),
+            "seconds": np.log(np.clip(found.seconds[kept], 30, 1800)),
+            "field": np.log(min(len(request.rows), FINALISTS)),  # few pieces make a poor decoy
+        }
         cut = len(request.rows) > FINALISTS and not whole
         yield Matches(rows, scores, places, cut, features=features)
 

@@ -1,0 +1,1 @@
+"""What is played when in a long recording."""
