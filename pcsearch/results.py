@@ -57,6 +57,12 @@ class Piece:
         return str(self.metadata["title"])
 
     @property
+    def start(self) -> float:
+        """Where a cue sheet's track starts in its recording, else 0. It ends at `seconds`."""
+        start = self.source.get("start")
+        return min(max(start, 0.0), self.seconds) if isinstance(start, float) else 0.0
+
+    @property
     def provenance(self) -> Provenance:
         return Provenance.of(self.source)
 

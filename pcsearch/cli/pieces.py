@@ -117,7 +117,7 @@ def piece_to_json(piece: Piece) -> dict[str, Any]:
 def print_pieces(pieces: Iterable[Piece]) -> None:
     aligned = sys.stdout.isatty()
     for piece in pieces:
-        length = seconds_to_clock(piece.seconds)
+        length = seconds_to_clock(piece.seconds - piece.start)
         if aligned:
             say(f"{piece.id:>6} {length:>7}  {piece.title}  {piece.path}")
         else:

@@ -121,7 +121,7 @@ def record_to_piece(piece_id: int, record: dict[str, Any]) -> Piece:
 def count(state: dict[str, Any], piece: Piece, sign: int = 1) -> None:
     state["pieces"] += sign
     state["notes"] += sign * piece.note_count
-    state["milliseconds"] += sign * round(1000 * piece.seconds)
+    state["milliseconds"] += sign * round(1000 * (piece.seconds - piece.start))
 
 
 def notes_to_record(notes: Notes) -> dict[str, Any]:

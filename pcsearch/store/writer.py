@@ -83,6 +83,8 @@ class Writer(SegmentWriter):
             for key in records.find_keys(old):
                 self.transaction.delete(key)
             self._put_piece(piece, sealed)
+            records.count(self.state, old, -1)
+            records.count(self.state, piece)
             if (piece.path, piece.metadata) != (old.path, old.metadata):
                 self._new_words[piece.id] = piece
             if piece.provenance.noisy != old.provenance.noisy:

@@ -39,6 +39,8 @@ def test_tracks_are_pieces_on_the_recordings_clock(index, music, album, heard):
     assert rising.metadata == shared | {"title": "Rising", "artist": "The Band", "track": 1}
     assert falling.metadata == shared | {"title": "Falling", "artist": "A Guest", "track": 2}
     assert index.notes(rising.id).onset.max() < 2 <= index.notes(falling.id).onset.min()
+    assert [(hit.start, hit.end) for hit in index.search("title:falling")] == [(2, 10)]
+    assert index.info()["seconds"] == 10
 
 
 def test_a_sheet_may_come_change_and_go_with_one_transcription(index, music, album, heard):

@@ -53,7 +53,7 @@ def cut(whole: Reading, tracks: Sequence[Track], path: str) -> list[Reading]:
         track = tracks[place]
         title = f"{whole.metadata['title']} ({track.metadata['track']})"
         metadata = whole.metadata | {"title": title} | track.metadata
-        source = whole.source | {"tune": number, "start": track.start, "cuts": cuts}
+        source = whole.source | {"tune": number, "start": float(track.start), "cuts": cuts}
         seconds = whole.source.get("seconds", whole.notes.seconds)
         evidence = {n: _within(frames, seconds, *span) for n, frames in whole.evidence.items()}
         notes = _joined([whole.notes[owner == place]])

@@ -99,4 +99,4 @@ def word_results(hits: list[Hit], count: int) -> Results:
 def piece_to_hit(piece: Piece, score: float = 0.0, confidence: float = 1.0) -> Hit:
     """A hit that is a whole piece."""
     about = (piece.id, piece.path, piece.title)
-    return Hit(*about, score, confidence, 0, 0.0, piece.seconds, metadata=piece.metadata)
+    return Hit(*about, score, confidence, 0, piece.start, piece.seconds, metadata=piece.metadata)
