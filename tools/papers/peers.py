@@ -66,13 +66,18 @@ def _contest(
             return {hit.title: hit.score for hit in hits}
 
         index.warm_up()
-        results = {"pcsearch": _summary(cases, ours) | {"setting": "default"}}
+        return {"pieces": len(pieces), "systems": compare(cases, ours, peers)}
+
+
+def compare(cases: tuple[Case, ...], ours: Scorer, peers: dict[str, dict[str, Scorer]]) -> dict:
+    """A summary for pcsearch, and for the best setting of each peer."""
+    results = {"pcsearch": _summary(cases, ours) | {"setting": "default"}}
     for peer, settings in peers.items():
         tried = {setting: _summary(cases, scorer) for setting, scorer in settings.items()}
         best = max(tried, key=lambda setting: tried[setting]["MAP"])
         results[peer] = tried[best] | {"setting": best}
         results[peer]["tried"] = {setting: tried[setting]["MAP"] for setting in tried}
-    return {"pieces": len(pieces), "systems": results}
+    return results
 
 
 def _pieces(bench: Bench, task_name: str, choose: Callable[[list[str]], list[str]]) -> dict:

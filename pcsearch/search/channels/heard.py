@@ -47,7 +47,7 @@ class Search:
             chosen = paths.cheapest(blocks, count)
             found.append(paths.align(request, self.plan, blocks, chosen[done:]))
             ends = Ends(*map(np.concatenate, zip(*found, strict=True)))
-            yield self._distinct(ends).only(np.s_[:TRACED]), len(chosen) == count
+            yield self._distinct(ends).only(slice(TRACED)), len(chosen) == count
             if len(chosen) < count:
                 return
 

@@ -36,7 +36,7 @@ class Ends(NamedTuple):
     tempos: np.ndarray
     scores: np.ndarray
 
-    def only(self, which: np.ndarray) -> Ends:
+    def only(self, which: np.ndarray | slice) -> Ends:
         return Ends(*(column[which] for column in self))
 
 
