@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import os
+import shlex
 import socket
+import subprocess
 import sys
 import threading
 import webbrowser
@@ -11,6 +14,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+import pcsearch
 from pcsearch import limits
 from pcsearch.cli.common import (
     JsonOption,
@@ -69,14 +73,16 @@ def run_web(
     """Serve until Ctrl-C."""
     from pcsearch.remote.service import Service
     from pcsearch.web.server import create_app, create_server
+    from pcsearch.web.site import Site
 
     is_demo = any(piece.path == str(TUNES.resolve()) for piece in index.pieces(limit=1))
     examples = EXAMPLES if is_demo else EXAMPLES[:_GENERAL_EXAMPLES]
+    site = Site(examples, _add_command(index))
     with (
         contextlib.closing(Service(index, token=token, seconds=seconds)) as service,
         _listen(host or HOST, port, service.needs_token) as listener,
     ):
-        server = create_server(create_app(service, host=host, examples=examples))
+        server = create_server(create_app(service, host=host, site=site))
         index.warm_up()
         bound, port = listener.getsockname()[:2]
         name = {"0.0.0.0": HOST, "::": "::1"}.get(bound, bound)  # localhost may be the other family
@@ -91,6 +97,13 @@ def run_web(
             threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
         with contextlib.suppress(KeyboardInterrupt):
             server.run([listener])
+
+
+def _add_command(index: Index) -> str:
+    """Of several stores, it fills the first."""
+    store = str(index.paths[0] if isinstance(index, pcsearch.Shards) else index.path.absolute())
+    join = subprocess.list2cmdline if os.name == "nt" else shlex.join
+    return join(["pcsearch", "add", "FOLDER", "--store", store])
 
 
 def _listen(host: str, port: int | None, has_token: bool) -> socket.socket:

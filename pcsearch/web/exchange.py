@@ -31,12 +31,17 @@ class TooLargeError(remote.RequestError):
     """A body is past its limit."""
 
 
+class RestartedError(remote.RequestError):
+    """A request names a piece by an id that an earlier run of the server gave."""
+
+
 _STATUS: dict[type, int] = {
     errors.QueryError: 400,
     remote.RequestError: 400,
     remote.AuthenticationError: 401,
     ForbiddenError: 403,
     errors.PieceNotFoundError: 404,
+    RestartedError: 409,
     TooLargeError: 413,
     errors.ReadError: 422,
     errors.PcsearchError: 500,

@@ -53,6 +53,8 @@ class Guard:
                 self._check_site(request)
                 if not self._admits(request):
                     answer = await self._ask_for_token(request)
+                elif request.method == "POST" and scope["path"] == "/":  # the form, sent again
+                    answer = _to_page(request)
             except (PcsearchError, ClientDisconnect) as error:
                 answer = error_reply(request, error)
         await answer(scope, receive, send_with_headers)
@@ -95,10 +97,14 @@ class Guard:
         return response
 
     def _welcome(self, request: Request) -> Response:
-        response = RedirectResponse(f"/?{request.query_params}", 303)
+        response = _to_page(request)
         secure = request.headers.get("origin", "").startswith("https:")
         response.set_cookie(_cookie_name(request), self.pass_, httponly=True, secure=secure)
         return response
+
+
+def _to_page(request: Request) -> Response:
+    return RedirectResponse(f"/?{request.query_params}", 303)
 
 
 def _cookie_name(request: Request) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import anyio
@@ -13,7 +13,6 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from pcsearch import limits
-from pcsearch.demo import Example
 from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 from pcsearch.query import parse
@@ -24,8 +23,17 @@ from pcsearch.web.engraving import svg
 from pcsearch.web.engraving.mei import sheet_to_mei
 from pcsearch.web.engraving.passage import is_engravable, passage_to_sheet
 from pcsearch.web.engraving.tune import query_to_sheet
-from pcsearch.web.exchange import is_local, number, query_parameters, reply, while_connected
+from pcsearch.web.exchange import (
+    RestartedError,
+    is_local,
+    number,
+    query_parameters,
+    reply,
+    while_connected,
+)
 from pcsearch.web.recordings import Recordings
+from pcsearch.web.shorten import without_last_note
+from pcsearch.web.site import Site
 from pcsearch.web.strip_music import without_music
 from pcsearch.web.uploads import read_upload
 
@@ -35,8 +43,8 @@ SUGGESTIONS = 50
 
 
 class Api:
-    def __init__(self, service: Service, examples: Sequence[Example]) -> None:
-        self.service, self.index, self.examples = service, service.index, examples
+    def __init__(self, service: Service, site: Site) -> None:
+        self.service, self.index, self.site = service, service.index, site
         self.uploads = anyio.Semaphore(limits.UPLOADS)
         self.recordings = Recordings()
         self.engraver = anyio.CapacityLimiter(1)
@@ -46,6 +54,8 @@ class Api:
             Route("/api/search", self.search, methods=["GET", "POST"]),
             Route("/api/preview", self.preview, methods=["GET", "POST"]),
             Route("/api/filters", self.filters, methods=["GET", "POST"]),
+            Route("/api/shorten", self.shorten, methods=["GET", "POST"]),
+            Route("/api/status", self.status),
             Route("/api/read", self.read, methods=["POST"]),
             Route("/api/info", self.info),
             Route("/api/values", self.values),
@@ -64,8 +74,9 @@ class Api:
         (text,) = bind("preview", {"query": (str, ...)}, await query_parameters(request))
         query = await self._run(request, lambda: parse(text))
         if (like := query.like) is None:
+            notation = query.readings[0].notation if query.readings else ""
             mei = await self._run(request, lambda: sheet_to_mei(query_to_sheet(query)))
-            return reply({"svg": await self._engrave(mei, svg.TUNE)})
+            return reply({"svg": await self._engrave(mei, svg.TUNE), "notation": notation})
 
         def liked() -> dict[str, Any]:
             notes = query.excerpt(self.index.notes(like))[:PASSAGE_NOTES]
@@ -77,13 +88,24 @@ class Api:
         (text,) = bind("filters", {"query": (str, ...)}, await query_parameters(request))
         return reply({"query": await self._run(request, lambda: without_music(text))})
 
+    async def shorten(self, request: Request) -> Response:
+        (text,) = bind("shorten", {"query": (str, ...)}, await query_parameters(request))
+        return reply({"query": await self._run(request, lambda: without_last_note(text))})
+
+    async def status(self, request: Request) -> Response:
+        info = await self._call(request, "info")
+        counts = {name: info[name] for name in ("pieces", "notes")}
+        version = " ".join(str(info[name]) for name in ("pieces", "notes", "seconds"))
+        command = self.site.add_command if is_local(request) else Site.add_command
+        return reply(counts | {"run": self.site.run, "version": version, "add_command": command})
+
     async def read(self, request: Request) -> Response:
         return reply(notes_to_json(await read_upload(request, self.uploads)))
 
     async def info(self, request: Request) -> Response:
         page = {
             "fields": await self._call(request, "fields"),
-            "examples": [example._asdict() for example in self.examples],
+            "examples": [example._asdict() for example in self.site.examples],
             "upload_bytes": limits.UPLOAD_BYTES,
         }
         return reply(await self._call(request, "info") | page)
@@ -93,14 +115,14 @@ class Api:
         return reply(found[:SUGGESTIONS])
 
     async def piece(self, request: Request) -> Response:
-        return reply(await self._call(request, "piece", [_id(request)]))
+        return reply(await self._call(request, "piece", [self._id(request)]))
 
     async def notes(self, request: Request) -> Response:
-        piece, span = _id(request), _span(request)
+        piece, span = self._id(request), _span(request)
         return reply(await self._run(request, lambda: _passage(self.index.notes(piece), *span)))
 
     async def score(self, request: Request) -> Response:
-        piece, span, focus = _id(request), _span(request), int(number(request, "note", 0))
+        piece, span, focus = self._id(request), _span(request), int(number(request, "note", 0))
         mei = await self._run(
             request, lambda: sheet_to_mei(passage_to_sheet(self.index.notes(piece), *span, focus))
         )
@@ -113,7 +135,7 @@ class Api:
         return await self._play(request, sound.as_wav)
 
     async def _play(self, request: Request, form: sound.Form) -> Response:
-        piece_id, asked = _id(request), request.headers.get("range", "")
+        piece_id, asked = self._id(request), request.headers.get("range", "")
 
         def work(cancel: Callable[[], bool]) -> Response:
             piece = self.index.piece(piece_id)
@@ -136,11 +158,12 @@ class Api:
         except (anyio.BrokenWorkerProcess, TimeoutError):
             raise ReadError("These notes cannot be engraved.") from None
 
-
-def _id(request: Request) -> int:
-    text = request.path_params["id"]
-    given = int(text) if text.isdecimal() and len(text) < 20 else text
-    return bind("A piece", {"id": (int, ...)}, [given])[0]
+    def _id(self, request: Request) -> int:
+        if request.query_params.get("run", self.site.run) != self.site.run:
+            raise RestartedError("The server has restarted, perhaps with other music. Try again.")
+        text = request.path_params["id"]
+        given = int(text) if text.isdecimal() and len(text) < 20 else text
+        return bind("A piece", {"id": (int, ...)}, [given])[0]
 
 
 def _span(request: Request) -> tuple[float, float]:

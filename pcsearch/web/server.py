@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import mimetypes
 import socket
-from collections.abc import Sequence
 
 import uvicorn
 from starlette.applications import Starlette
@@ -16,7 +15,6 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
 from pcsearch import limits
-from pcsearch.demo import Example
 from pcsearch.errors import PcsearchError
 from pcsearch.remote import event_loop
 from pcsearch.remote.address import HOST
@@ -24,18 +22,19 @@ from pcsearch.remote.service import Service
 from pcsearch.web.exchange import error_reply
 from pcsearch.web.guard import STATIC, Guard
 from pcsearch.web.routes import Api
+from pcsearch.web.site import Site
 
 #: Windows takes these from its registry, where other programs may have changed them.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 
 
-def create_app(service: Service, *, host: str = HOST, examples: Sequence[Example] = ()) -> ASGIApp:
+def create_app(service: Service, *, host: str = HOST, site: Site | None = None) -> ASGIApp:
     for suffix, kind in _TYPES.items():
         mimetypes.add_type(kind, suffix)
     routes = [
         Route("/", lambda _: FileResponse(STATIC / "index.html", media_type="text/html")),
         Mount("/static", StaticFiles(directory=STATIC)),
-        *Api(service, examples).routes(),
+        *Api(service, site or Site()).routes(),
     ]
     handled = dict.fromkeys((PcsearchError, HTTPException, ClientDisconnect), error_reply)
     return Guard(Starlette(routes=routes, exception_handlers=handled), service, host)

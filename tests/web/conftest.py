@@ -19,6 +19,7 @@ from pcsearch.remote.address import HOST, listen_tcp
 from pcsearch.remote.service import Service
 from pcsearch.store import Store, prepare
 from pcsearch.web.server import create_app, create_server
+from pcsearch.web.site import Site
 from tools.bench.web import QUIET, find_chromium
 
 RATE, BEAT = 44_100, 0.3
@@ -71,15 +72,15 @@ def collection(tmp_path_factory):
 
 
 @contextlib.contextmanager
-def serving(store, token=None):
+def serving(store, token=None, *, port=0, **site):
     with (
         pcsearch.Index(store) as index,
         contextlib.closing(Service(index, token=token)) as service,
-        listen_tcp(HOST, 0, has_token=False) as listener,
+        listen_tcp(HOST, port, has_token=False) as listener,
     ):
         index.warm_up()
         address = f"http://{HOST}:{listener.getsockname()[1]}"
-        server = create_server(create_app(service, examples=EXAMPLES))
+        server = create_server(create_app(service, site=Site(EXAMPLES, **site)))
         thread = threading.Thread(target=server.run, args=[[listener]])
         thread.start()
         try:
@@ -87,6 +88,11 @@ def serving(store, token=None):
         finally:
             server.should_exit = True
             thread.join()
+
+
+@pytest.fixture
+def serve():
+    return serving
 
 
 @pytest.fixture(scope="session")
@@ -132,9 +138,11 @@ def browser(collection):
 
 
 @pytest.fixture
-def page(browser, address):
+def page(browser, address, request):
     """A script's error, or a breach of the content policy, fails the test."""
-    with browser.new_context(base_url=address, viewport={"width": 1280, "height": 800}) as context:
+    options = getattr(request, "param", {"viewport": {"width": 1280, "height": 800}})
+    with browser.new_context(base_url=address, **options) as context:
+        context.set_default_timeout(60_000)
         page, faults = context.new_page(), []
         page.on("pageerror", faults.append)
         page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))

@@ -6,33 +6,7 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect
 
-expect.set_options(timeout=15_000)
-ELISE = "E D# E D# E B D C A"
-#: Keeps the second at which a recording began, and the pitch of each synthesised note.
-LISTEN = """
-addEventListener("playing", ({ target }) => (window.began = target.currentTime), true);
-window.struck = [];
-const start = OscillatorNode.prototype.start;
-OscillatorNode.prototype.start = function (at) {
-  struck.push([Math.round(69 + 12 * Math.log2(this.frequency.value / 440)), at]);
-  start.call(this, at);
-};
-"""
-
-
-def visit(page, query=""):
-    page.goto(f"/?{urlencode({'q': query})}")
-    page.wait_for_selector("#stave svg")
-    return page.locator(".hit").first
-
-
-def until(page, expression):
-    """`wait_for_function` needs eval, which the page's policy forbids."""
-    for _ in range(300):
-        if value := page.evaluate(expression):
-            return value
-        page.wait_for_timeout(50)
-    raise AssertionError(f"never true: {expression}")
+from tests.web.driving import ELISE, LISTEN, until, visit
 
 
 def test_typing_engraves_finds_and_goes_into_the_address(page):
@@ -105,7 +79,7 @@ def test_new_music_keeps_the_typed_filters(page, collection, model):
     expect(page.locator("#query")).to_have_value(f"{kept} C4 D4")
     for _ in range(3):
         page.click("#undo")
-    expect(page.locator("#query")).to_have_value("id:1..999")
+    expect(page.locator("#query")).to_have_value(kept)
 
 
 def test_a_dropped_file_that_is_not_music(page):
@@ -215,7 +189,7 @@ def test_nothing_overflows_a_phone(page, collection):
 
 def test_an_empty_store_says_how_to_fill_it(page, empty_address):
     page.goto(empty_address)
-    expect(page.locator("#advice")).to_contain_text("pcsearch add")
+    expect(page.locator("#action")).to_contain_text("pcsearch add")
 
 
 def test_the_token_is_asked_for_once(page, private_address):

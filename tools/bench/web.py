@@ -38,9 +38,9 @@ def find_chromium():
 
 
 def play(page, tune, gap):
-    page.keyboard.press("Escape")
     if page.is_visible("#clear"):
         page.click("#clear")
+    page.keyboard.press("Escape")
     page.evaluate("times.length = 0")
     for count, key in enumerate(tune, 1):
         page.keyboard.press(key)

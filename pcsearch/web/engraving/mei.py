@@ -53,22 +53,25 @@ def sheet_to_mei(sheet: Sheet) -> str:
         bar.attrib |= {"right": "invis"} if measure.number is None else {"n": str(measure.number)}
         for n, voices in enumerate(measure.staves, 1):
             staff = SubElement(bar, "staff", n=str(n))
-            signs = _signs(voices, sheet.fifths)
+            signs = _signs(voices, sheet.fifths, every=measure.number is None)
             for k, voice in enumerate(voices, 1):
                 layer = SubElement(staff, "layer", n=str(k))
                 _write_voice(layer, voice, measure.pulse, signs, "space" if k > 1 else "rest")
     return tostring(root, "unicode")
 
 
-def _signs(voices: list[Voice], fifths: int) -> Signs:
-    """An accidental lasts through the bar, on its own line, in both voices."""
+def _signs(voices: list[Voice], fifths: int, *, every: bool) -> Signs:
+    """An accidental lasts through the bar, on its own line, in both voices.
+
+    Music with no bars gets `every` sharp and flat, as an earlier one may be out of sight.
+    """
     key, signs = fifths_to_key(fifths), {}
     in_force: dict[tuple[str, int], int] = {}
     for chord in sorted(itertools.chain(*voices), key=lambda chord: chord.start):
         for head in chord.graces + chord.heads:
             if head.spelling is not None and not head.tied_back:
                 letter, alter, octave = written(head.pitch, head.spelling)
-                if alter != in_force.get((letter, octave), key[letter]):
+                if alter != in_force.get((letter, octave), key[letter]) or (every and alter):
                     signs[chord.start, head.index] = _SIGNS[alter]
                     in_force[letter, octave] = alter
     return signs

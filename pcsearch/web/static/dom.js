@@ -19,3 +19,17 @@ export function notify(text = "", tone = "") {
   byId("notice").textContent = text;
   byId("notice").className = `notice ${tone}`;
 }
+
+/** Text that has not changed is left alone, so that a screen reader does not repeat it. */
+export function say(id, text) {
+  if (byId(id).textContent !== text) byId(id).textContent = text;
+}
+
+export const fromTemplate = (id) => byId(id).content.firstElementChild.cloneNode(true);
+
+export const isTextBox = (node) => node.matches("select, textarea, input:not([type=checkbox], [type=radio], [type=range])");
+
+/** A click on these leaves the focus where it was, so that the next key goes there too. */
+export function leaveFocus(...controls) {
+  for (const control of controls) control.addEventListener("mousedown", (event) => event.preventDefault());
+}

@@ -2,19 +2,24 @@
 
 import * as api from "./api.js";
 import { byId, notify } from "./dom.js";
+import { begin, onNotes } from "./reading.js";
+import { change, state } from "./state.js";
 
-export function startFiles({ begin, onNotes, mostBytes }) {
+export function startFiles() {
   async function open(file) {
-    const signal = begin();
+    const signal = begin(file.name);
+    const mostBytes = state.info?.upload_bytes;
     try {
-      if (file.size > mostBytes()) {
-        throw new Error(`A file can have ${mostBytes() / 2 ** 20} MB. A short clip is enough.`);
+      if (file.size > mostBytes) {
+        throw new Error(`A file can have ${mostBytes / 2 ** 20} MB. A short clip is enough.`);
       }
       notify(`Reading ${file.name}…`, "busy");
       await onNotes(signal, await api.read(file.name, file, signal), file.name);
       notify();
     } catch (error) {
-      if (!signal.aborted) notify(`${file.name}: ${error.message}`, "wrong");
+      if (signal.aborted) return;
+      change({ task: null });
+      notify(`${file.name}: ${error.message}`, "wrong");
     }
   }
 

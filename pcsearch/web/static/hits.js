@@ -20,16 +20,17 @@ async function drawPictures() {
   const next = () => [...cards.values()].find((card) => card.stale && near.has(card.node));
   for (let card; !mine.signal.aborted && (card = next()); ) {
     card.stale = false;
-    await card.draw(mine.signal).catch(() => {});
+    card.failed = true; // so that the next results ask again
+    await card.draw(mine.signal).then(() => (card.failed = false), () => {});
   }
   if (drawing === mine) drawing = null;
 }
 
-export function showHits(hits, listed, handlers) {
+export function showHits(hits, listed) {
   drawing?.abort();
   drawing = null;
   const before = cards;
-  cards = new Map(hits.map(({ id }) => [id, before.get(id) ?? new Card({ ...handlers, onStep: drawPictures })]));
+  cards = new Map(hits.map(({ id }) => [id, before.get(id) ?? new Card(drawPictures)]));
   for (const [id, card] of before) {
     if (cards.has(id)) continue;
     watcher.unobserve(card.node);

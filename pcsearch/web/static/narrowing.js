@@ -2,36 +2,34 @@
 
 import * as api from "./api.js";
 import { byId } from "./dom.js";
+import { change, state, watch } from "./state.js";
 
 const composer = byId("composer");
 const kinds = [...byId("kinds").querySelectorAll("input")];
 
-export const narrowing = () => ({
-  kind: kinds.find((kind) => kind.checked)?.value ?? "",
-  composer: composer.value.trim(),
-});
-
-export function setNarrowing(chosen) {
-  composer.value = chosen.composer ?? "";
-  (kinds.find((kind) => kind.value === chosen.kind) ?? kinds[0]).checked = true;
-}
-
 /** In the query language. Filters ignore punctuation, so what would be syntax can be left out. */
 export const filters = () =>
-  Object.entries(narrowing())
-    .filter(([, value]) => /[\p{L}\p{N}]/u.test(value))
-    .map(([field, value]) => ` ${field}:"${value.replace(/["\\*?]/g, " ")}"`)
+  ["kind", "composer"]
+    .filter((field) => /[\p{L}\p{N}]/u.test(state[field]))
+    .map((field) => ` ${field}:"${state[field].replace(/["\\*?]/g, " ")}"`)
     .join("");
 
-export function startNarrowing(onChange) {
-  const suggest = async () => {
-    const names = await api.values("composer", composer.value).catch(() => []);
-    byId("composers").replaceChildren(...names.map((name) => new Option("", name)));
-  };
-  byId("kinds").onchange = composer.onchange = onChange;
+async function suggest() {
+  const names = await api.values("composer", composer.value).catch(() => []);
+  byId("composers").replaceChildren(...names.map((name) => new Option("", name)));
+}
+
+export function startNarrowing() {
+  watch(() => [state.kind], () => ((kinds.find(({ value }) => value === state.kind) ?? kinds[0]).checked = true));
+  watch(() => [state.composer], () => (composer.value = state.composer));
+  watch(() => [state.info, state.composer], () => {
+    composer.hidden = !state.composer && !state.info?.fields.includes("composer");
+  });
+  byId("kinds").onchange = ({ target }) => change({ kind: target.value }, "step");
+  composer.onchange = () => change({ composer: composer.value.trim() }, "step");
   composer.onfocus = suggest;
   composer.oninput = () => {
-    if (!composer.value) onChange();
+    if (!composer.value) composer.onchange();
     suggest();
   };
 }

@@ -46,11 +46,14 @@ export function notesToChords(notes) {
   return chords;
 }
 
-export function notesToText(notes, rhythm) {
+/** Moved to the far past, so that the time from the last of them to the next note is unknown. */
+export const longAgo = (notes) => notes.map((note) => ({ ...note, onset: note.onset - 1e6 }));
+
+function notesToText(notes) {
   if (!notes.length) return "";
   const chords = notesToChords(notes);
   const gaps = chords.map((chord, k) => chords[k + 1]?.onset - chord.onset);
-  const known = (gap) => rhythm && gap < PAUSE_SECONDS;
+  const known = (gap) => gap < PAUSE_SECONDS;
   const beat = findBeat(gaps.filter(known));
   const name = findNames(notes.map((note) => note.pitch));
   const words = chords.map(({ pitches }, k) => {
@@ -60,3 +63,6 @@ export function notesToText(notes, rhythm) {
   });
   return words.join(" ");
 }
+
+/** The part of the state that holds a phrase: its `notes`, and the text that they come `after`. */
+export const phraseToQuery = (phrase) => ({ phrase, q: [phrase.after, notesToText(phrase.notes)].filter(Boolean).join(" ") });

@@ -1,14 +1,14 @@
 // The piano on the page, played by pointer, by the computer's keys, or by a MIDI keyboard.
 
-import { byId, element } from "./dom.js";
+import { byId, element, leaveFocus } from "./dom.js";
 import { pitchToName } from "./phrase.js";
+import { view } from "./state.js";
 import { strike } from "./synth.js";
 
 /** By position, so that the piano has the same shape on every keyboard layout. */
 const CODES = [..."AWSEDFTGYHUJKOLP"].map((letter) => `Key${letter}`).concat("Semicolon");
 /** Where each black key's middle lies, in white keys from C. */
 const BLACK = { 1: 0.93, 3: 2.07, 6: 3.9, 8: 5, 10: 6.1 };
-const narrow = matchMedia("(max-width: 600px)");
 const board = byId("piano");
 const held = new Map();
 let lowest = 60;
@@ -18,11 +18,20 @@ let onNote;
 const keyOf = (pitch) => board.querySelector(`[data-pitch="${pitch}"]`);
 
 /** `finger` names what holds the key down. `time` is an event's time stamp. */
-export function press(finger, pitch, time, velocity) {
+function sound(finger, pitch, time, velocity) {
   release(finger);
-  onNote({ pitch, onset: time / 1000 });
-  held.set(finger, { pitch, damp: strike(pitch, velocity) });
+  held.set(finger, { pitch, onset: time / 1000, damp: strike(pitch, velocity) });
   keyOf(pitch)?.classList.add("down");
+}
+
+function enter(finger) {
+  const { pitch, onset } = held.get(finger);
+  if (view() === "search") onNote({ pitch, onset });
+}
+
+export function press(finger, ...note) {
+  sound(finger, ...note);
+  enter(finger);
 }
 
 export function release(finger) {
@@ -34,7 +43,7 @@ export function release(finger) {
 
 function draw() {
   const focused = [...board.children].indexOf(document.activeElement);
-  const keys = Array.from({ length: narrow.matches ? 17 : 25 }, (_, step) => {
+  const keys = Array.from({ length: 25 }, (_, step) => {
     const name = pitchToName(lowest + step);
     const key = element("button", element("kbd", labels.get(CODES[step])?.toUpperCase() ?? ""));
     const place = BLACK[step % 12];
@@ -46,9 +55,8 @@ function draw() {
     if (step % 12 === 0) key.prepend(element("b", name));
     return key;
   });
-  board.style.setProperty("--whites", keys.filter((key) => key.className === "white").length);
   board.replaceChildren(...keys);
-  keys[focused]?.focus();
+  keys[focused]?.focus({ preventScroll: true });
 }
 
 function moveOctave(by) {
@@ -61,9 +69,11 @@ function focusKey(key) {
   key.focus({ preventScroll: true, focusVisible: false });
 }
 
+export const focusPiano = () => board.querySelector("[tabindex='0']").focus({ preventScroll: true });
+
+/** Letters play only while the piano has the focus. Anywhere else they are the names of notes. */
 function onKeyDown(event, onUndo) {
-  const typing = event.target.matches("input:not([type=checkbox], [type=radio])");
-  if (typing || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
   const step = CODES.indexOf(event.code);
   if (step >= 0) {
     if (!event.repeat) press(event.code, lowest + step, event.timeStamp);
@@ -76,7 +86,7 @@ function onKeyDown(event, onUndo) {
 export function startPiano(handlers) {
   onNote = handlers.onNote;
   draw();
-  narrow.addEventListener("change", draw);
+  leaveFocus(byId("lower"), byId("higher"));
   navigator.keyboard?.getLayoutMap().then((layout) => {
     labels = new Map([...labels, ...layout]);
     draw();
@@ -89,7 +99,11 @@ export function startPiano(handlers) {
     if (!key || event.button) return;
     event.preventDefault();
     focusKey(key);
-    press(event.pointerId, +key.dataset.pitch, event.timeStamp);
+    // A touch may turn out to be a scroll, so its note is entered when the finger lifts.
+    (event.pointerType === "touch" ? sound : press)(event.pointerId, +key.dataset.pitch, event.timeStamp);
+  };
+  board.onpointerup = ({ pointerType, pointerId }) => {
+    if (pointerType === "touch" && held.has(pointerId)) enter(pointerId);
   };
   // Enter, Space and screen readers click without a pointer.
   board.onclick = (event) => {
@@ -106,7 +120,7 @@ export function startPiano(handlers) {
   };
   board.oncontextmenu = (event) => event.preventDefault();
   for (const end of ["pointerup", "pointercancel"]) addEventListener(end, (event) => release(event.pointerId));
-  addEventListener("keydown", (event) => onKeyDown(event, handlers.onUndo));
+  board.addEventListener("keydown", (event) => onKeyDown(event, handlers.onUndo));
   addEventListener("keyup", (event) => release(event.code));
   addEventListener("blur", () => [...held.keys()].forEach(release));
 }

@@ -1,50 +1,68 @@
 // Notes on screen: piano rolls drawn here, and engraving from the server.
+// A picture has a `node`, `follow(seconds)` to show what sounds, and `timeAt(x)` for a pointer.
 
 import { shape } from "./dom.js";
 
-const HEIGHT = 104;
-
 /** `notes` are columns, with `index` where `matched` is given. `span` is tinted. */
-export function pianoRoll(notes, start, end, { matched = new Set(), span } = {}) {
-  const roll = shape("svg", { class: "roll", role: "img", "aria-label": "Piano roll" });
+export function pianoRoll(notes, start, end, { matched = new Set(), span, height = 104, range } = {}) {
+  const roll = shape("svg", { class: "roll", role: "img", "aria-label": "Piano roll", height });
   const across = (seconds) => `${(100 * seconds) / Math.max(end - start, 0.001)}%`;
   const shown = [...notes.pitch.keys()].filter((k) => notes.onset[k] < end).slice(0, 4000);
   const pitches = shown.map((k) => notes.pitch[k]);
-  const [low, high] = [Math.min(...pitches), Math.max(...pitches)];
-  const step = Math.min(6, (HEIGHT - 14) / (high - low + 1));
-  const band = (name, x, width) => shape("rect", { class: name, x, width, height: HEIGHT, rx: 6 });
-  if (span) roll.append(band("span", across(span.start - start), across(span.end - span.start)));
+  const [low, high] = range ?? [Math.min(...pitches), Math.max(...pitches)];
+  const step = Math.min(6, (height - 14) / (high - low + 1));
+  const band = (name, width) => roll.appendChild(shape("rect", { class: name, width, height, rx: 6 }));
+  const tint = band("span", 0);
   const isMatched = (k) => matched.has(notes.index?.[k]);
   for (const k of shown.sort((a, b) => isMatched(a) - isMatched(b))) {
-    const height = Math.max(step - 1, isMatched(k) ? 4 : 2.5);
+    const thickness = Math.max(step - 1, isMatched(k) ? 4 : 2.5);
     roll.append(shape("rect", {
       class: isMatched(k) ? "matched" : "",
       x: across(notes.onset[k] - start),
-      y: HEIGHT / 2 - (notes.pitch[k] - (low + high) / 2) * step - height / 2,
+      y: height / 2 - (notes.pitch[k] - (low + high) / 2) * step - thickness / 2,
       width: across(Math.max(0.92 * notes.duration[k], (end - start) / 150)),
-      height,
+      height: thickness,
       rx: 2,
     }));
   }
-  const cursor = roll.appendChild(band("cursor", 0, 1.5));
-  return { node: roll, follow: (seconds) => cursor.setAttribute("x", across(seconds - start)) };
+  const cursor = band("cursor", 1.5);
+  const follow = (seconds) => cursor.setAttribute("x", across(Math.max(seconds - start, start - end)));
+  const select = (from, to) => {
+    tint.setAttribute("x", across(from - start));
+    tint.setAttribute("width", across(Math.max(0, to - from)));
+  };
+  const timeAt = (x) => {
+    const { left, width } = roll.getBoundingClientRect();
+    return start + Math.min(1, Math.max(0, (x - left) / width)) * (end - start);
+  };
+  follow(-Infinity);
+  if (span) select(span.start, span.end);
+  return { node: roll, start, end, follow, select, timeAt };
 }
 
 /** In the server's SVG, note 12 of the piece has the class `n12`. */
 export function engraving(text, { notes, matched = new Set() } = {}) {
   const node = document.adoptNode(new DOMParser().parseFromString(text, "image/svg+xml").documentElement);
   node.classList.add("engraving");
-  node.role = "img";
+  node.setAttribute("role", "img");
   node.ariaLabel = "Engraved music";
-  const heads = (notes?.index ?? []).map((index) => [...node.getElementsByClassName(`n${index}`)]);
-  const mark = (name, test) =>
-    heads.forEach((tied, k) => tied.forEach((head) => head.classList.toggle(name, test(k))));
-  mark("matched", (k) => matched.has(notes.index[k]));
-  const follow = (seconds) => {
-    mark("sounding", (k) => notes.onset[k] <= seconds && seconds < notes.onset[k] + notes.duration[k]);
-    reveal(node, [...node.getElementsByClassName("sounding")].at(-1));
+  const printed = (notes?.index ?? [])
+    .map((index, k) => ({ index, onset: notes.onset[k], end: notes.onset[k] + notes.duration[k], heads: [...node.getElementsByClassName(`n${index}`)] }))
+    .filter(({ heads }) => heads.length);
+  const mark = (name, test) => {
+    for (const note of printed) for (const head of note.heads) head.classList.toggle(name, test(note));
   };
-  return { node, follow };
+  const follow = (seconds) => {
+    mark("sounding", ({ onset, end }) => onset <= seconds && seconds < end);
+    reveal(node, printed.findLast(({ onset, end }) => onset <= seconds && seconds < end)?.heads[0]);
+  };
+  const select = (from, to) => mark("matched", ({ onset }) => from <= onset && onset <= to);
+  const timeAt = (x) => {
+    const distances = printed.map(({ heads }) => Math.abs(heads[0].querySelector(".notehead").getBoundingClientRect().x + 4 - x));
+    return printed[distances.indexOf(Math.min(...distances))]?.onset ?? 0;
+  };
+  mark("matched", ({ index }) => matched.has(index));
+  return { node, start: printed[0]?.onset, end: printed.at(-1)?.end, follow, select, timeAt };
 }
 
 /** Scroll a picture that is wider than its frame, so that one of its notes is in view. */

@@ -1,6 +1,7 @@
 // Plays one piece at a time from a given second: its recording, or else its notes.
 
 import * as api from "./api.js";
+import { state, view, watch } from "./state.js";
 import { audioContext, strike } from "./synth.js";
 
 const FETCH_SECONDS = 20;
@@ -59,6 +60,7 @@ async function playPiece(hit, start, session, onTrouble) {
         session.signal.throwIfAborted();
       }
     }
+    await api.passage(hit.id, 0, 0, session.signal); // throws if the server is to blame
     onTrouble("The recording cannot be opened, so these are its notes. If it has moved, run “pcsearch sync”.");
   }
   await playNotes(hit.id, start, session);
@@ -88,4 +90,9 @@ export async function play(hit, start, { onTime, onEnd, onTrouble }) {
     if (!mine.signal.aborted) onTrouble(error.message);
   }
   if (current === mine) stop();
+}
+
+export function startPlayer() {
+  watch(() => [view(), state.piece, state.restarts], stop);
+  addEventListener("keydown", ({ key }) => key === "Escape" && stop());
 }

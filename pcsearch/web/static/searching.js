@@ -1,34 +1,63 @@
-// One search at a time: a newer one ends the one before.
+// Searches with the state's query. A newer search ends the one before.
 
 import * as api from "./api.js";
+import { byId } from "./dom.js";
 import { showHits } from "./hits.js";
+import { filters } from "./narrowing.js";
+import { shownQuery } from "./rhythm.js";
+import { latest, state, view, watch } from "./state.js";
 import { sayEmpty, sayError, sayResults, sayWaiting } from "./verdict.js";
 
 const WAITING_MILLISECONDS = 350;
 /** A word that is half typed is not yet a mistake. */
 const TYPING_MILLISECONDS = 700;
-let running = null;
+const [FIRST_HITS, MORE_HITS, MOST_HITS] = [10, 20, 1000];
+const newSearch = latest();
 let timer;
+/** The query that was last asked, and how many of its hits, if more than at first. */
+let asked = {};
 
-export async function search({ text, filters, notes, typing, pieces }, handlers) {
-  running?.abort();
+async function search(how) {
+  const signal = newSearch();
   clearTimeout(timer);
-  const { signal } = (running = new AbortController());
-  if (pieces === 0 || (!text.trim() && !filters && !notes)) {
-    showHits([]);
-    return sayEmpty(pieces);
+  if (view() !== "search") return;
+  const [text, notes] = [shownQuery() + filters(), state.file?.notes];
+  const again = text === asked.text && notes === asked.notes;
+  if (!again) asked = { text, notes };
+  if (state.status?.pieces === 0 || (!text.trim() && !notes)) {
+    showResults({ hits: [] });
+    return sayEmpty();
   }
-  timer = setTimeout(sayWaiting, WAITING_MILLISECONDS);
+  if (!again) timer = setTimeout(sayWaiting, WAITING_MILLISECONDS);
   try {
-    const results = await api.search(text + filters, notes, signal);
+    const results = await api.search(asked.top ? `${text} top=${asked.top}` : text, notes, signal);
     if (signal.aborted) return;
     clearTimeout(timer);
-    showHits(results.hits, results.verdict === "listing", handlers);
-    sayResults(results, filters);
+    showResults(results);
+    sayResults(results, filters());
     dispatchEvent(new CustomEvent("results", { detail: text }));
   } catch (error) {
     if (signal.aborted) return;
     clearTimeout(timer);
-    timer = setTimeout(sayError, typing ? TYPING_MILLISECONDS : 0, error, text + filters);
+    timer = setTimeout(sayError, how === "typing" ? TYPING_MILLISECONDS : 0, error, text);
   }
+}
+
+function showResults({ hits, ranker, verdict, ties }) {
+  showHits(hits, ranker === "filters" || ranker === "words");
+  const full = hits.length >= (asked.top ?? FIRST_HITS) && hits.length < MOST_HITS;
+  byId("more").hidden = !full || (verdict === "listing" && ties <= hits.length);
+}
+
+export function startSearching() {
+  watch(() => [state.restarts], () => showResults({ hits: [] }));
+  const bare = () => state.status?.pieces === 0 && JSON.stringify(state.status.adding);
+  watch(() => [view(), shownQuery(), filters(), state.file, state.revision, bare()], search);
+  byId("more").onclick = async () => {
+    const { children } = byId("hits");
+    const shown = children.length;
+    asked.top = Math.min(shown + Math.max(MORE_HITS, shown), MOST_HITS);
+    await search();
+    (children[shown] ?? children[shown - 1])?.querySelector("button").focus();
+  };
 }

@@ -14,3 +14,11 @@ export function shiftToText(shift) {
   if (!shift) return "same key";
   return `${counted(Math.min(shift, 12 - shift), "semitone")} ${shift > 6 ? "lower" : "higher"}`;
 }
+
+export const KINDS = { audio: "Recording", midi: "MIDI", score: "Score" };
+
+export const fileName = (path) => path.split(/[/\\]/).at(-1);
+
+/** A query for a stretch of a stored piece, with any note at its very end, or for all of it. */
+export const passageToQuery = (id, stretch) =>
+  `like:${id}${stretch ? ` time=${Math.floor(stretch.start * 1000 + 0.01) / 1000}..${Math.ceil(stretch.end * 10 + 0.1) / 10}` : ""}`;
