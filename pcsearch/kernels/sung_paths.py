@@ -17,15 +17,15 @@ SINGING_CUES = (
     "octaves",  # leaps to another octave than the tune's
     "off_key",  # against one key for the whole
     "off_near_key",  # against the notes on either side
-    "off_step",  # against the note before
     "off_key_seconds",
     "pitch_spread",  # the notes, times the log of their mean error: good singers err little
-    "wrong_way",  # steps against the tune's direction
-    "false_steps",  # steps where the tune has none, and the reverse
+    "false_steps",  # steps where the tune has none
     "off_tempo",
     "off_near_tempo",
     "length_spread",
-    "pace",  # how far the tempo is from the piece's
+    "faster",  # than the piece
+    "slower",
+    "slowed_passage",  # what is too quick to sing is sung slower
     "overheld",  # the last note is sung for longer than the piece has it
 )
 PIECE_CUES = (
@@ -35,13 +35,16 @@ PIECE_CUES = (
     "own_cost",  # how unlike melody the notes are, whichever edge reaches them
     "under",  # notes that are not the top of their chords
     "opens_piece",
+    "near_opening",
     "depth",  # log of the notes before it
     "after_pause",
+    "long_last",  # the piece pauses where the singer stops
     "polyphonic",
     "piece_length",
 )
 # A table of segments is [first cut, last cut] for each of:
 ONWARD, PITCH, PITCH_WEIGHT, LENGTH, LENGTH_WEIGHT = range(5)
+SINGABLE_SECONDS = 0.35  # from note to note
 
 
 @inline
@@ -98,6 +101,20 @@ def _describe_steps(graph: Any, path: np.ndarray, line: int, cue: np.ndarray) ->
     cue[0], cue[1], cue[2], cue[3], cue[4] = together, left_out, edges, own, under
 
 
+@inline
+def _describe_place(graph: Any, onset: Any, path: Any, usual: float, line: int, cue: Any) -> None:
+    first, after = path[0], path[-1] + 1
+    while first and not starts_chord(graph[first]):
+        first -= 1
+    while after < len(graph) and not starts_chord(graph[after]):
+        after += 1
+    pause = (float(onset[first]) - float(onset[max(first - 1, 0)])) / 1000
+    held = (float(onset[after]) - float(onset[path[-1]])) / 1000 if after < len(graph) else 9.0
+    cue[0], cue[1], cue[2] = first == 0, (not line) / (1 + first / 16), np.log1p(first / 8)
+    cue[3], cue[4] = np.log(min(max(pause / usual, 1), 4)), np.log(min(max(held / usual, 1), 3))
+    cue[5], cue[6] = not line, np.log(len(graph))
+
+
 @kernel
 def describe_paths(
     pieces: Any, spans: np.ndarray, paths: np.ndarray, table: Any, times: Any, ends: np.ndarray
@@ -117,7 +134,7 @@ def describe_paths(
         onset = array_at(pieces[1][row], pieces[2][row], np.uint32)
         path, n = paths[s][cuts], len(cuts)
         errors, weights, lates, firmness, seconds = work[0], work[1], work[2], work[3], work[4]
-        cutting = octaves = off_step = wrong_way = false_steps = astray = wrap = 0.0
+        cutting = octaves = false_steps = astray = wrap = 0.0
         for i in range(n):
             a, b, j = cuts[i], cuts[i + 1] if i + 1 < n else ends[cuts[i]], path[i]
             after = path[i + 1] if i + 1 < n else min(j + 1, len(graph) - 1)
@@ -131,8 +148,6 @@ def describe_paths(
                 wrap, errors[i], octaves = wrap + leap, errors[i] - leap, octaves + (leap != 0)
                 step = note_pitch(graph[j]) - note_pitch(graph[path[i - 1]])
                 off, weight = errors[i] - errors[i - 1], min(weights[i], weights[i - 1])
-                off_step += _loss(off, weight)
-                wrong_way += min(1.5, max(0.0, -np.sign(step) * (step + off) + 0.5)) * (step != 0)
                 false_steps += _loss(off, weight) * (step == 0)
         key, off_key, off_near_key, spread = _describe_errors(errors[:n], weights[:n], 1.0)
         tempo, off_tempo, off_near, uneven = _describe_errors(
@@ -143,18 +158,13 @@ def describe_paths(
         keys[s] = key
         unsung = times[cuts[0]] - times[0], times[-1] - times[ends[cuts[-1]]]
         overheld = min(max(0.0, lates[n - 1] - tempo), 1.5) * (line and path[-1] + 1 < len(graph))
+        usual = max((float(onset[path[-1]]) - float(onset[path[0]])) / 1000 / (n - 1), 0.05)
+        slower = min(max(tempo, 0.0), 1.5)
         singing[s] = (
-            float(n), cutting, unsung[0], unsung[1], octaves, off_key, off_near_key, off_step,
-            astray, spread, wrong_way, false_steps, off_tempo, off_near, uneven,
-            min(abs(tempo), 1.5), overheld,
+            float(n), cutting, unsung[0], unsung[1], octaves, off_key, off_near_key, astray,
+            spread, false_steps, off_tempo, off_near, uneven, min(max(-tempo, 0.0), 1.5), slower,
+            min(slower, max(0.0, np.log(SINGABLE_SECONDS / usual))), overheld,
         )  # fmt: skip
         _describe_steps(graph, path, line, piece[s])
-        first = path[0]
-        while first and not starts_chord(graph[first]):
-            first -= 1
-        pause = (float(onset[first]) - float(onset[max(first - 1, 0)])) / 1000
-        usual = (float(onset[path[-1]]) - float(onset[path[0]])) / 1000 / (n - 1)
-        piece[s, 5], piece[s, 6] = first == 0, np.log1p(first / 8)
-        piece[s, 7] = np.log(min(max(pause / max(usual, 0.05), 1.0), 4.0))
-        piece[s, 8], piece[s, 9] = not line, np.log(len(graph))
+        _describe_place(graph, onset, path, usual, line, piece[s, 5:])
     return singing, piece, keys

@@ -47,7 +47,8 @@ class Signs(NamedTuple):
     @property
     def like_a_voice(self) -> bool:
         """A chord has a period too, but it holds still, and leaps as its notes fade."""
-        return self.voiced >= 0.7 and self.wobble > 0.025 and self.leaps < 2.5
+        most_leaps = 2.5 if self.wobble > 0.025 else 0.7
+        return self.voiced >= 0.7 and self.wobble > 0.015 and self.leaps < most_leaps
 
 
 def clip_to_notes(path: Path, threads: int = 1) -> Notes:

@@ -36,12 +36,18 @@ def without_hum(track: Track) -> Track:
 
 
 def track_pitch(blocks: Iterable[np.ndarray]) -> Track:
-    parts = [
-        _yin(sliding_window_view(samples.astype(np.float32), SPAN)[:-1:FRAME_SAMPLES])
-        for samples in windows(blocks, 64 * FRAME_SAMPLES + SPAN, SPAN // 2)
-    ]
-    pitch, noise, level = np.concatenate(parts, axis=1)
-    return Track.of(np.nan_to_num(pitch).clip(0, 127), noise, level)
+    """Frames overlap by three quarters, so the pitch is measured in every other one."""
+    parts, levels = [], []
+    for samples in windows(blocks, 128 * FRAME_SAMPLES + SPAN, SPAN // 2):
+        frames = sliding_window_view(samples.astype(np.float32), SPAN)[:-1:FRAME_SAMPLES]
+        parts.append(_yin(frames[::2]))
+        levels.append(frames[:, SPAN // 4 : -SPAN // 4].std(axis=1))
+    measured = np.concatenate(parts, axis=1)
+    following = np.column_stack([measured[:, 1:], measured[:, -1]])
+    clearer = np.where(measured[1] <= following[1], measured, following)
+    between = np.where(np.abs(following - measured)[0] < 2, (measured + following) / 2, clearer)
+    pitch, noise = np.stack([measured, between], axis=2).reshape(2, -1)
+    return Track.of(np.nan_to_num(pitch).clip(0, 127), noise, np.concatenate(levels))
 
 
 def _yin(frames: np.ndarray) -> np.ndarray:
@@ -67,5 +73,4 @@ def _yin(frames: np.ndarray) -> np.ndarray:
     best = np.argmax(dips <= 1.3 * dips.min(axis=1, keepdims=True) + 0.04, axis=1)
     rows, lag = np.arange(count), best + SHORTEST_PERIOD
     period = lag + peak_offset(*(difference[rows, lag + i] for i in (-1, 0, 1)))
-    level = frames[:, SPAN // 4 : -SPAN // 4].std(axis=1)
-    return np.stack([hertz_to_pitch(RATE / period), dips[rows, best], level])
+    return np.stack([hertz_to_pitch(RATE / period), dips[rows, best]])

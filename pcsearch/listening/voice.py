@@ -108,16 +108,14 @@ def _steps(pitch: np.ndarray) -> list[tuple[int, int]]:
     # A frame counts for less the faster its pitch moves, so that glides make no notes.
     steadiness = 1 / (1 + (np.gradient(pitch) / 0.2) ** 2)
     levels = np.arange(pitch.min(), pitch.max() + 0.2, 0.2)
-    cost, began = np.zeros(len(levels)), np.zeros(len(levels), int)
-    best_began = []
-    for frame, (sung, weight) in enumerate(zip(pitch, steadiness, strict=True)):
-        stepped = cost.min() + STEP_COST
-        began[cost > stepped] = frame
-        cost = np.minimum(cost, stepped) + weight * np.minimum((levels - sung) ** 2, 2)
-        best_began.append(int(began[cost.argmin()]))
+    costs = steadiness[:, None] * np.minimum((levels - pitch[:, None]) ** 2, 2)
+    for before, cost in itertools.pairwise(costs):
+        cost += np.minimum(before, before[before.argmin()] + STEP_COST)
+    stepped = costs > costs.min(axis=1, keepdims=True) + STEP_COST
     edges = [len(pitch)]
-    while edges[-1]:
-        edges.append(best_began[edges[-1] - 1])
+    while last := edges[-1]:
+        steps = np.flatnonzero(stepped[: last - 1, costs[last - 1].argmin()])
+        edges.append(int(steps[-1]) + 1 if len(steps) else 0)
 
     notes: list[tuple[int, int]] = []
     for start, stop in itertools.pairwise(edges[::-1]):

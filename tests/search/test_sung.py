@@ -75,7 +75,8 @@ def test_options_apply(index):
 def test_the_index_leads_to_what_a_scan_finds(index, monkeypatch):
     hums = [hum(song(n)[10:30], n) for n in range(10)]
     scanned = [index.search(notes=notes)[0] for notes in hums]
-    monkeypatch.setattr(candidates, "ROUNDS", [candidates.Budget(0, 4, 6, 1e5, 0)])
+    monkeypatch.setattr(candidates, "SMALL_STORE", 0)
+    monkeypatch.setattr(candidates, "ROUNDS", [candidates.Budget(0, 4, 6, 1e5, 0, 20, 1)])
     for notes, hit in zip(hums, scanned, strict=True):
         results = index.search(notes=notes)
         assert results.cut

@@ -72,7 +72,8 @@ def paths_of(
             slower = rng.normal(0, spread) * rng.integers(2)
             lattice = dataclasses.replace(lattice, length=lattice.length + slower)
             for paths, _ in channel.find_paths(request, lattice):
-                if wide or np.isin(paths.rows, case.right).any():
+                leader = paths.rows[np.argsort(-channel.worth_of(paths, "sung"))[:1]]
+                if wide or np.isin(leader, case.right).any():
                     break
             found.append((case, paths.rows, paths.cues))
     return found
@@ -94,7 +95,7 @@ def train(music: Collection, *, every: int = 1, folds: bool = False) -> None:
     tasks = Counter(hum.task for hum, _ in aligned)
     save_weights("sung", "network", network := singing_network.fit(aligned), tasks)
     cases = real(music)
-    made = synthetic(music, "themes-rhythm", 0) + synthetic(music, "band-tunes-rhythm", 0)[::2]
+    made = synthetic(music, "themes-rhythm", 0)
     found = paths_of(music, cases, spread=TEMPO_SPREAD, beside=4) + paths_of(music, made[::every])
     weights = zip(CUE_NAMES, fit_cues(found).round(3).tolist(), strict=True)
     tasks = Counter(case.task for case, _, _ in found)

@@ -21,19 +21,27 @@ from pcsearch.search.request import OPENING, Request
 class Budget(NamedTuple):
     """Of one round, for single lines and again for other pieces. Up to `exact` notes are aligned
     whole. Of more, the `kept` best places of the rough alignment are; and that reads them all, or
-    `windows` windows and the first `opening` notes of each piece."""
+    `windows` windows and the first `opening` notes of each piece. Then `traced` paths are
+    weighed, and so many `leaders` among the pieces are aligned whole."""
 
     exact: int
     kept: int
     windows: int
     postings: float
     opening: int
+    traced: int
+    leaders: int
 
 
-ROUNDS = (Budget(150_000, 60, 600, 5e5, 0), Budget(1_000_000, 1500, 30_000, 3e6, 48))
-WINDOW_NOTES, MARGIN = 128, 32
-TAG_PENALTY = 8  # votes: doubtful q-grams are many, so a doubtful posting counts for less
-MOST_GRAMS = 250  # so that a window's votes fit 16 bits
+ROUNDS = (
+    Budget(15_000, kept=70, windows=600, postings=5e5, opening=0, traced=150, leaders=2),
+    Budget(1_000_000, kept=1500, windows=60_000, postings=4e6, opening=48, traced=400, leaders=50),
+)
+SMALL_STORE = 150_000  # notes: so few are aligned whole at once
+WINDOW_NOTES = 256  # that can be sifted for what it costs to vote for a window and sift it
+MARGIN = 32
+TAG_PENALTY = 12  # votes: doubtful q-grams are many, so a doubtful posting counts for less
+MOST_GRAMS = 400  # so that a window's votes fit 16 bits
 
 
 def _voted(request: Request, lattice: Lattice, budget: Budget) -> np.ndarray:
@@ -81,7 +89,7 @@ def _openings(request: Request, notes: int) -> np.ndarray:
 def _spans_among(request: Request, lattice: Lattice, budget: Budget) -> tuple[np.ndarray, bool]:
     most = OPENING + int(reach(lattice, False)) if request.query.at_start else 2**31
     spans = _openings(request, most)
-    if spans[:, 2].sum() <= budget.exact or request.query.candidates == "all":
+    if spans[:, 2].sum() <= budget.exact:
         return spans, False
     if spans[:, 2].sum() > budget.windows * WINDOW_NOTES:
         spans = _voted(request, lattice, budget)
@@ -92,18 +100,20 @@ def _spans_among(request: Request, lattice: Lattice, budget: Budget) -> tuple[np
     return _sifted(request, lattice, candidates.in_any_shift(spans), budget.kept), True
 
 
-def spans_by_round(request: Request, lattice: Lattice) -> Iterator[tuple[np.ndarray, bool]]:
-    """For each round, the spans for `kernels/sung.py`, and whether anything is left unscanned.
+def spans_by_round(request: Request, lattice: Lattice) -> Iterator[tuple[Budget, np.ndarray, bool]]:
+    """Each round, its spans for `kernels/sung.py`, and whether anything is left unscanned.
 
     Single lines have a budget of their own: they are what people sing, and cheap to scan.
     """
     lines = request.corpus.single_line
     kinds = [kind for mask in (lines, ~lines) if len((kind := request.among(mask)).rows)]
     for budget in ROUNDS:
+        if request.note_count <= SMALL_STORE or request.query.candidates == "all":
+            budget = budget._replace(exact=request.note_count)
         found = [_spans_among(kind, lattice, budget) for kind in kinds]
         spans = candidates.in_any_shift(np.vstack([spans for spans, _ in found]))
         spans[:, 3] = lines[spans[:, 0]]
         kinds = [kind for kind, (_, cut) in zip(kinds, found, strict=True) if cut]
-        yield spans, bool(kinds)
+        yield budget, spans, bool(kinds)
         if not kinds:
             return

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
-from pcsearch.notes import Notes
 from pcsearch.search.channel import Channel, Turn
 from pcsearch.search.channels.sung.candidates import spans_by_round
 from pcsearch.search.channels.sung.lattice import Lattice, notes_to_lattice
@@ -15,61 +14,79 @@ from pcsearch.search.matches import Matches, Places, best_of_each, chance_level
 from pcsearch.search.request import OPENING, Request
 from pcsearch.search.weights import WEIGHTS
 
-TRACED = (150, 500)  # paths, in each round
+LEADER_NOTES = 8000  # that are scanned for each leading piece, on average
 OCCURRENCE_LAG = 4.0  # nats behind a piece's best path, within which another is listed
-IN_KEY = 0.75  # semitones, for `transpose=no`
+IN_KEY = 0.75  # semitones, for `transpose=off`
 _SHOWN = ("notes", "unsung_start", "unsung_end", "pitch_spread", "length_spread", "polyphonic")
 
 
-def asked_for(request: Request, found: Paths) -> Paths:
-    """Those that `at=start` and `transpose=no` allow."""
+def asked_for(request: Request, found: Paths, late: np.ndarray) -> Paths:
+    """Those that `at=start` and `transpose=off` allow. `late` marks those past the opening."""
     kept = np.ones(len(found.rows), bool)
     if request.query.at_start:
-        kept &= found.firsts < OPENING
+        kept &= ~late
     if not request.query.transpose:
         kept &= np.abs((found.keys + 6) % 12 - 6) <= IN_KEY
     return found.only(kept)
 
 
+def traced(request: Request, usual: int) -> int:
+    """How many paths to trace: more where options will rule most of them out."""
+    return usual * (1 if request.query.transpose and not request.query.at_start else 8)
+
+
+def worth_of(found: Paths, channel: str) -> np.ndarray:
+    weights = WEIGHTS[channel]["cues"]
+    return np.asarray(found.cues @ [weights.get(name, 0) for name in CUE_NAMES])
+
+
 def find_paths(request: Request, lattice: Lattice) -> Iterator[tuple[Paths, bool]]:
-    """For each round, the paths so far, and whether any part of the pieces went unscanned."""
-    paths = None
-    for (spans, cut), wanted in zip(spans_by_round(request, lattice), TRACED, strict=False):
-        wanted *= 1 if request.query.transpose and not request.query.at_start else 8
-        found = best_paths(lattice, request.corpus.voices, spans, wanted, request.cancel)
-        found = asked_for(request, found)
-        if paths is not None:
-            found = Paths(*map(np.concatenate, zip(paths, found, strict=True)))
-            found = found.only(best_of_each(found.rows << 32 | found.firsts, found.cues[:, 0])[1])
-        yield (paths := found), cut
+    """For each round, the paths so far, and whether any part of the pieces went unscanned.
 
+    The leading pieces are then scanned whole, since a tune that recurs is likelier to be meant.
+    """
+    corpus, parts = request.corpus, []
 
-def query_notes_at_cuts(notes: Notes, lattice: Lattice) -> np.ndarray:
-    """For each cut, the query's note that starts nearest to it."""
-    return np.asarray(np.abs(notes.onset[:2000] - lattice.times[:, None]).argmin(axis=1))
+    def add(spans: np.ndarray, wanted: int) -> Paths:
+        wanted = traced(request, wanted)
+        parts.append(best_paths(lattice, corpus.voices, spans, wanted, request.cancel))
+        found = Paths(*map(np.concatenate, zip(*parts, strict=True)))
+        found = asked_for(request, found, found.firsts >= OPENING)
+        return found.only(best_of_each(found.rows << 32 | found.firsts, found.cues[:, 0])[1])
+
+    for budget, spans, cut in spans_by_round(request, lattice):
+        found = add(spans, budget.traced)
+        if cut and len(found.rows):
+            worth = worth_of(found, "sung")
+            rows, leaders = best_of_each(found.rows, worth)
+            rows = rows[np.argsort(-worth[leaders], kind="stable")[: budget.leaders]]
+            rows = rows[np.cumsum(corpus.length[rows]) <= LEADER_NOTES * budget.leaders]
+            spans = np.column_stack([rows, 0 * rows, corpus.length[rows], corpus.single_line[rows]])
+            found = add(spans, 8 * len(rows))
+        yield found, cut
 
 
 def to_places(request: Request, lattice: Lattice, found: Paths) -> Places:
     """Paths in terms of the notes that the query was read as."""
     assert request.pattern.notes is not None
-    nearest = query_notes_at_cuts(request.pattern.notes, lattice)
-    away = np.abs(request.pattern.notes.onset[nearest] - lattice.times)
-    paths = np.full((len(found.rows), len(request.string)), -1, np.int32)
+    onset = request.pattern.notes.onset
+    apart = np.abs(onset[onset <= max(onset[0], lattice.times[-1])] - lattice.times[:, None])
+    nearest, away = apart.argmin(axis=1), apart.min(axis=1)
+    paths = np.full((len(found.rows), len(request.string)), -1)
     for cut in np.argsort(-away):
         begins = found.notes[:, cut] >= 0
         paths[begins, nearest[cut]] = found.notes[begins, cut]
     return Places(np.rint(-found.keys).astype(np.int64) % 12 % request.shifts, paths)
 
 
-def weigh(request: Request, lattice: Lattice, found: Paths, cut: bool) -> Matches:
-    weights = WEIGHTS["sung"]["cues"]
-    worth = found.cues @ [weights.get(name, 0) for name in CUE_NAMES]
+def weigh(request: Request, lattice: Lattice, found: Paths, cut: bool, name: str, placer: Callable[[Request, Lattice, Paths], Places]) -> Matches:
+    worth = worth_of(found, name)
     rows, leaders = best_of_each(found.rows, worth)
     piece = np.searchsorted(rows, found.rows)
     lag = worth[leaders][piece] - worth
     scores = worth[leaders] + np.log(np.bincount(piece, np.exp(-lag), len(rows)))
     notes = len(lattice.likeliest) - 1
-    features = {name: found.cues[leaders, CUE_NAMES.index(name)] for name in _SHOWN} | {
+    features = {cue: found.cues[leaders, CUE_NAMES.index(cue)] for cue in _SHOWN} | {
         "lead": np.clip(scores - chance_level(scores, 3), -4, 8) * (len(rows) > 8),
         "few_rivals": len(rows) <= 8,
         "sung_notes": notes,
@@ -81,17 +98,18 @@ def weigh(request: Request, lattice: Lattice, found: Paths, cut: bool) -> Matche
     def places(wanted: np.ndarray) -> list[Places]:
         near = np.flatnonzero((lag < OCCURRENCE_LAG) & np.isin(found.rows, wanted))
         near = near[np.lexsort((lag[near], found.rows[near]))]
-        shifts, paths, *_ = to_places(request, lattice, found.only(near))
+        every = placer(request, lattice, found.only(near))
         bounds = np.searchsorted(found.rows[near], wanted[:, None] + np.arange(2)).tolist()
-        return [Places(shifts[first:stop], paths[first:stop]) for first, stop in bounds]
+        columns = {key: own for key, own in every._asdict().items() if key != "unlisted" and own is not None}
+        return [Places(**{key: own[a:b] for key, own in columns.items()}) for a, b in bounds]
 
     return Matches(rows, scores, places, cut, chance=chance_level(scores, 25), features=features)
 
 
 def _rounds(request: Request) -> Iterator[Matches]:
-    lattice = notes_to_lattice(request.pattern.notes)
-    for found, cut in find_paths(request, lattice) if lattice and len(request.rows) else ():
-        yield weigh(request, lattice, found, cut)  # type: ignore[arg-type]
+    if len(request.rows) and (lattice := notes_to_lattice(request.pattern.notes)):
+        for found, cut in find_paths(request, lattice):
+            yield weigh(request, lattice, found, cut, "sung", to_places)
 
 
 def turn(request: Request) -> Turn:

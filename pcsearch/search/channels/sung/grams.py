@@ -10,8 +10,8 @@ from pcsearch.kernels import votes
 from pcsearch.kernels.postings import MELODY_STEPS
 from pcsearch.search.channels.sung.lattice import Lattice
 
-LEAST_RUN, LEAST_GRAM = 0.03, 0.02  # probabilities
-SHARPNESS = 1.4  # of a note's pitch against its neighbours, beside that against a running key
+LEAST_RUN, LEAST_GRAM = 0.03, 0.01  # probabilities
+SHARPNESS = 1.25  # of a note's pitch against its neighbours, beside that against a running key
 #: Each interval is read as the nearest whole one, or as either neighbour.
 _NUDGES = np.array(list(itertools.product((-1, 0, 1), repeat=MELODY_STEPS)))
 _DIGITS = 12 ** np.arange(MELODY_STEPS - 1, -1, -1)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -157,7 +158,12 @@ def notes_to_segments(notes: Notes | None) -> Segments | None:
         return None
     start, end = notes.onset[0] - _MARGIN, min(notes.seconds, notes.onset[0] + LONGEST_SECONDS)
     first, stop = max(0, int(start / FRAME_SECONDS)), int((end + _MARGIN) / FRAME_SECONDS)
-    found = track_to_segments(notes.track[first:stop])
+    return _stretch_to_segments(notes.track, first, stop)
+
+
+@functools.lru_cache(maxsize=2)  # each channel asks
+def _stretch_to_segments(track: Track, first: int, stop: int) -> Segments | None:
+    found = track_to_segments(track[first:stop])
     return found and dataclasses.replace(found, times=found.times + first)
 
 

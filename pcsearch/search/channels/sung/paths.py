@@ -30,7 +30,7 @@ class Paths(NamedTuple):
 
     @property
     def firsts(self) -> np.ndarray:
-        return np.asarray(np.where(self.notes < 0, 2**31, self.notes).min(axis=1))
+        return np.asarray(np.where(self.notes < 0, 2**62, self.notes).min(axis=1))
 
 
 def reach(lattice: Lattice, line: Any) -> Any:
@@ -44,10 +44,10 @@ def chunk_offsets(spans: np.ndarray, chunk: int) -> np.ndarray:
 
 
 def best_paths(
-    lattice: Lattice, pieces: Any, spans: np.ndarray, wanted: int, cancel: Cancel = None
+    lattice: Lattice, pieces: Any, spans: np.ndarray, wanted: int, cancel: Cancel = None, charges: dict[str, float] | None = None
 ) -> Paths:
     """The best that end in different chunks of the spans, which are those of `kernels/sung.py`."""
-    query = sung_profile(lattice)
+    query = sung_profile(lattice, charges)
 
     def peaks_of(batch: slice) -> np.ndarray:
         some = spans[batch]
