@@ -89,6 +89,14 @@ def _like(session: Session, words: str) -> None:
     _search(session, text)
 
 
+def _hum(session: Session, words: str) -> None:
+    from pcsearch.repl import microphone
+
+    _ = session.store  # with no store, say so before anyone sings
+    search = session.search(words, lambda: microphone.samples_to_notes(microphone.record()))
+    print_results(search.results, search.query)
+
+
 def _add(session: Session, words: str) -> None:
     if not words:
         raise QueryError("Give a folder or a file, as in /add ~/Music.")
@@ -138,5 +146,6 @@ COMMANDS = {
     "unset": Command(_unset, "[OPTION]", "Drop one setting, or all"),
     "undo": Command(_undo, "", "Reverse the last change to the store"),
     "help": Command(_help, "[TOPIC]", f"Topics: {', '.join(manual.TOPICS)}"),
+    "hum": Command(_hum, "[OPTIONS]", "Sing, hum or whistle a tune into the microphone"),
     "quit": Command(_quit, "", "Leave, as Ctrl-D does"),
 }

@@ -32,7 +32,7 @@ NO_STORE = "There is no music here yet. Type /add and a folder, or leave and run
 
 @dataclass(frozen=True)
 class Search:
-    """`notes` is the music of the query's `file:`, which is read only once."""
+    """`notes` is what was sung, or the music of the query's `file:`, which is read only once."""
 
     query: Query
     notes: Notes | None
@@ -81,10 +81,13 @@ class Session:
             compiling.on_first_compile(lambda: setattr(self, "compiling", True))
             self.warming = background.start(self.index.warm_up)
 
-    def search(self, text: str) -> Search:
+    def search(self, text: str, sing: Callable[[], Notes] | None = None) -> Search:
+        """`sing` gives the music, once the text is known to be sound."""
         parse(text)  # so that an error points into what was typed
         query = parse(self.settings.apply(text))
-        notes = None if query.file is None else self._run("Reading", lambda _: music_of(query))
+        notes = sing() if sing else None
+        if notes is None and query.file is not None:
+            notes = self._run("Reading", lambda _: music_of(query))
         self.last = Search(query, notes, self._results(query, query.text, notes))
         self.chosen, self.sound = (1, 1), None
         return self.last

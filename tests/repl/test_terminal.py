@@ -5,9 +5,14 @@ import sys
 import time
 import wave
 
+import numpy as np
 import pytest
 from music_files import write_midi
 from sample_files import ODE, write_samples
+from singers import hum, song, to_samples
+
+from pcsearch import Index
+from pcsearch.repl.sound import RATE
 
 if os.name == "nt":
     pytest.skip("Windows has no pseudo-terminals of this kind", allow_module_level=True)
@@ -102,6 +107,30 @@ def terminal(tmp_path):
     yield open_terminal
     for each in opened:
         each.child.close(force=True)
+
+
+MICROPHONE = """
+import contextlib, numpy
+class PortAudioError(Exception): pass
+def InputStream(rate, channels, callback):
+    callback(numpy.load("heard.npy"), 0, None, None)
+    return contextlib.nullcontext()
+"""
+
+
+def test_humming(terminal, tmp_path):
+    with Index(tmp_path / "music.pcs", create=True) as index:
+        for number in range(12):
+            index.add_notes(song(number), title=f"Song {number}")
+    repl = terminal("--store", "music.pcs")
+    (tmp_path / "sounddevice.py").write_text(MICROPHONE)
+    np.save(tmp_path / "heard.npy", np.zeros((RATE, 1), np.float32))
+    repl.type("/hum\r", "Listening")
+    repl.type("\r", "Nothing was heard")
+    np.save(tmp_path / "heard.npy", to_samples(hum(song(7)[:18]), RATE))
+    repl.enter("/set")
+    repl.type("/hum top=1\r", "Listening")
+    repl.type("\r", "1 Song 7")
 
 
 def test_a_whole_session(terminal, tmp_path):

@@ -79,7 +79,14 @@ def to_places(request: Request, lattice: Lattice, found: Paths) -> Places:
     return Places(np.rint(-found.keys).astype(np.int64) % 12 % request.shifts, paths)
 
 
-def weigh(request: Request, lattice: Lattice, found: Paths, cut: bool, name: str, placer: Callable[[Request, Lattice, Paths], Places]) -> Matches:
+def weigh(
+    request: Request,
+    lattice: Lattice,
+    found: Paths,
+    cut: bool,
+    name: str,
+    placer: Callable[[Request, Lattice, Paths], Places],
+) -> Matches:
     worth = worth_of(found, name)
     rows, leaders = best_of_each(found.rows, worth)
     piece = np.searchsorted(rows, found.rows)
@@ -100,7 +107,11 @@ def weigh(request: Request, lattice: Lattice, found: Paths, cut: bool, name: str
         near = near[np.lexsort((lag[near], found.rows[near]))]
         every = placer(request, lattice, found.only(near))
         bounds = np.searchsorted(found.rows[near], wanted[:, None] + np.arange(2)).tolist()
-        columns = {key: own for key, own in every._asdict().items() if key != "unlisted" and own is not None}
+        columns = {
+            key: own
+            for key, own in every._asdict().items()
+            if key != "unlisted" and own is not None
+        }
         return [Places(**{key: own[a:b] for key, own in columns.items()}) for a, b in bounds]
 
     return Matches(rows, scores, places, cut, chance=chance_level(scores, 25), features=features)

@@ -44,7 +44,12 @@ def chunk_offsets(spans: np.ndarray, chunk: int) -> np.ndarray:
 
 
 def best_paths(
-    lattice: Lattice, pieces: Any, spans: np.ndarray, wanted: int, cancel: Cancel = None, charges: dict[str, float] | None = None
+    lattice: Lattice,
+    pieces: Any,
+    spans: np.ndarray,
+    wanted: int,
+    cancel: Cancel = None,
+    charges: dict[str, float] | None = None,
 ) -> Paths:
     """The best that end in different chunks of the spans, which are those of `kernels/sung.py`."""
     query = sung_profile(lattice, charges)

@@ -18,7 +18,9 @@ def head_start(lattice: Lattice) -> float:
     return float(10 + WEIGHTS["sung"]["charges"]["unsung"] * lattice.seconds)
 
 
-def sung_profile(lattice: Lattice, charges: dict[str, float] | None = None) -> tuple[np.ndarray, np.ndarray]:
+def sung_profile(
+    lattice: Lattice, charges: dict[str, float] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The profile and the charges of `kernels/sung.py`. Any `charges` replace the usual."""
     cost, count, times = WEIGHTS["sung"]["charges"] | (charges or {}), len(lattice), lattice.times
     cuts, pitch_weight, length_weight = (

@@ -90,7 +90,9 @@ def _to_places(request: Request, lattice: Lattice, found: Paths) -> Places:
         pitch, starts = own[sung] & 127, own[sung] >> 7
         edges = np.append(starts, starts[-1] + 500)
         columns = heard_paths.note_columns(request)
-        paths[n, sung] = nearest_notes(columns, found.rows[n : n + 1], pitch[None] % 12, edges[None])
+        paths[n, sung] = nearest_notes(
+            columns, found.rows[n : n + 1], pitch[None] % 12, edges[None]
+        )
         seconds[n], times = edges[[0, -1]] / 1000, (starts / 1000, np.diff(edges) / 1000)
         heard.append(tuple(zip(*(column.tolist() for column in (pitch, *times)), strict=True)))
     return Places(shifts, paths, seconds, heard=heard)
