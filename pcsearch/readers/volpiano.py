@@ -25,7 +25,7 @@ _STEPS = {letter: MIDDLE_C - 4 + place for row in _ROWS for place, letter in enu
 _FLATS = {"y": "b", "w": "e", "i": "j", "x": "m", "z": "q"}
 #: Steps from the treble clef's reading, for it and for the bass clef.
 _CLEFS = {"1": 0, "2": -12}
-_CHANT = re.compile(r"[12]-\S*|\S*--\S*")
+_CHANT = re.compile(r"(?=[12]-|\S*--)\S++")
 _TITLES = ("title", "incipit", "full_text", "fulltext_standardized", "full_text_standardized")
 _KEPT = ("cantus_id", "mode", "genre", "office", "feast", "siglum", "folio", "composer")
 

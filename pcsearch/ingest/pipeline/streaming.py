@@ -122,9 +122,12 @@ class Stream:
 
     def _look(self, writer: Writer) -> None:
         """At first all the file's pieces, and later any that another process has added."""
+        found: dict[int, list[int]] = {}
         for piece in writer.each_found("path", self._path, after=self._seen):
-            identity = _identity(own_metadata(piece), piece.source)
-            self._unclaimed.setdefault(identity, []).insert(0, piece.id)
+            found.setdefault(_identity(own_metadata(piece), piece.source), []).append(piece.id)
+        while found:
+            identity, ids = found.popitem()
+            self._unclaimed[identity] = ids[::-1] + self._unclaimed.get(identity, [])
 
     def _claim(self, writer: Writer, identity: int) -> Piece | None:
         ids = self._unclaimed.get(identity, ())

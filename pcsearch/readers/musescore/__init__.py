@@ -33,13 +33,13 @@ def _played_bars(score: Element) -> list[Bar]:
         for number, part in enumerate(score.iterfind("Part"))
         for staff in part.iterfind("Staff")
     ]
-    linked: set[str] = set()
+    linked, count = set[str](), 0
     for place, measures in enumerate(staves):
         number, silent = place, False
         if place < len(definitions):
             number, part, staff = definitions[place]
             silent = _is_drums(part, staff) or _is_copy(staff, str(place + 1), linked)
-        Staff(number, bars, ticks, silent).read(measures)
+        count = Staff(number, bars, ticks, silent).read(measures, count)
     played: list[Bar] = []
     start = 0
     measures = staves[0] if staves else []

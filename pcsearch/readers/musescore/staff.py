@@ -59,17 +59,18 @@ class Staff:
     written: list[list[Note]] = field(default_factory=list)
     repeats: dict[int, int] = field(default_factory=dict)
 
-    def read(self, measures: list[Element]) -> None:
+    def read(self, measures: list[Element], count: int) -> int:
+        """`count` is of the score's notes so far, and is returned with this staff's."""
         for place, measure in enumerate(measures):
             self.place = place
             self._read_measure(measure, self.bars[place])
         self._apply_lines()
-        count = 0
         for place, bar in enumerate(self.bars[: len(measures)]):
             if 0 < (back := self.repeats.get(place, 0)) <= place:
                 self.written[place] = self.written[place - back]
             check_notes(count := count + len(self.written[place]))
             bar.notes += () if self.silent else self.written[place]
+        return count
 
     def _read_measure(self, measure: Element, bar: Bar) -> None:
         self.written.append([])

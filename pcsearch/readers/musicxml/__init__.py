@@ -45,9 +45,9 @@ def _bars(root: Element, *, alternatives: bool) -> list[Bar]:
     }
     bars: list[Bar] = []
     meters: dict[int, float] = {}
-    directions = Directions(bars)
+    directions, copied = Directions(bars), 0
     for number, measures in enumerate(parts.values()):
-        reader = Part(number, drums, directions, alternatives)
+        reader = Part(number, drums, directions, alternatives, copied=copied)
         for place, (measure, music) in enumerate(measures):
             if place == len(bars):
                 before = bars[-1] if bars else Bar(0)
@@ -57,6 +57,7 @@ def _bars(root: Element, *, alternatives: bool) -> list[Bar]:
             directions.start_measure(place)
             reader.read_measure(music, bars[place])
             meters.setdefault(place, reader.bar_length)
+        copied = reader.copied
     for place, bar in enumerate(bars):
         bar.length = bar.length or meters[place]
         if place and bar.number == (before := bars[place - 1]).number:

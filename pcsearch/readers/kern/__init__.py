@@ -6,7 +6,6 @@ The default expansion list, `*>[A,A,B]`, gives the order of play; without one, t
 from __future__ import annotations
 
 import dataclasses
-import functools
 import html
 import re
 from dataclasses import dataclass, field
@@ -15,40 +14,23 @@ from pathlib import Path
 from pcsearch import limits
 from pcsearch.errors import ReadError
 from pcsearch.readers.files import read_text, text_to_lines
-from pcsearch.readers.headers import filled, join_values, title_fields, to_reading
+from pcsearch.readers.headers import to_reading
+from pcsearch.readers.kern.records import records_to_header
+from pcsearch.readers.kern.tokens import parse_token
 from pcsearch.readers.notation import (
     NOISE,
     Bar,
-    Join,
     Note,
     bars_to_notes,
     check_bars,
     check_letters,
     check_notes,
     digits_to_ending,
-    letter_to_pitch,
     unfold_sections,
 )
 from pcsearch.readers.reading import Reading
 
 _RECORD = re.compile(r"!!! ?([A-Z]{3})\d{0,2}(@@?[\w-]*)?\s?:(.*)")
-#: For each field, its reference records, best first. COA is the attributed composer, COS the
-#: suspected one, COL a stage name and COC a group.
-_FIELDS = {
-    "composer": ("COM", "COA", "COS", "COL", "COC"),
-    "year": ("ODT",),
-    "opus": ("OPS",),
-    "work": ("OPR",),
-    "movement": ("OMD",),
-    "catalogue": ("SCT", "SCA"),
-    "genre": ("AGN",),
-    "lyricist": ("LYR", "LIB"),
-    "arranger": ("LAR", "LOR"),
-}
-#: R marks an unpitched note, except after an ornament, where it is the closing turn.
-_UNPITCHED = re.compile(r"^[^TtMmWwS$O]*R")
-_DURATION = re.compile(r"(\d{1,9})(?:%(\d{1,9}))?")
-_PITCH = re.compile(r"([a-gA-G])\1*")
 
 
 @dataclass
@@ -101,21 +83,9 @@ def text_to_readings(text: str) -> list[Reading]:
         played.append(unfold_sections(score.bars, score.order, repeats=False))
         check_notes(count := count + sum(len(bar.notes) + 1 for bar in played[-1]))
     return [
-        to_reading(bars_to_notes(bars), "kern", _records_to_header(records))
+        to_reading(bars_to_notes(bars), "kern", records_to_header(records))
         for bars, records in zip(played, headers, strict=False)
     ]
-
-
-def _records_to_header(records: dict[str, list[str]]) -> dict[str, str]:
-    def values(*codes: str) -> list[list[str]]:
-        return [filled(records.get(code + mark, ())) for code in codes for mark in ("", "@")]
-
-    header = title_fields(
-        title for titles in values("OTL", "XEN", "OTP", "OTA") for title in titles
-    )
-    for name, codes in _FIELDS.items():
-        header[name] = join_values(next(filter(None, values(*codes)), ()))
-    return header
 
 
 def _read_line(score: _Score, tokens: list[str], number: int) -> None:
@@ -141,7 +111,7 @@ def _read_data(score: _Score, tokens: list[str]) -> None:
     for spine, token in zip(score.spines, tokens, strict=True):
         if spine.part is None or token == ".":
             continue
-        length, notes = _parse_token(token)
+        length, notes = parse_token(token)
         if length:
             timed, spine.end, spine.graces = True, now + length, 0
         elif notes:
@@ -152,33 +122,6 @@ def _read_data(score: _Score, tokens: list[str]) -> None:
     # The next line is when the first of the sounding notes ends.
     if timed and not (graced and any(s.graces and s.end <= now + NOISE for s in score.spines)):
         bar.length = min((s.end for s in score.spines if s.end > now + NOISE), default=now)
-
-
-@functools.lru_cache(4096)
-def _parse_token(token: str) -> tuple[float, tuple[tuple[float, int, bool, Join], ...]]:
-    """A token's length, which is that of its first note, and its notes."""
-    lengths: list[float] = []
-    notes = []
-    for text in token.split():
-        length = lengths[0] if lengths else 1.0
-        if "q" in text or "Q" in text:
-            length = 0
-        elif found := _DURATION.search(text):
-            value = int(found[1])
-            length = 4 * int(found[2] or 1) / value if value else 4 * 2 ** len(found[1])
-            length *= 2 - 0.5 ** text.count(".")
-        elif "r" not in text and not _PITCH.search(text):
-            continue
-        lengths.append(length)
-        if "r" not in text and not _UNPITCHED.match(text) and (letters := _PITCH.search(text)):
-            count = len(letters[0])
-            pitch = letter_to_pitch(
-                letters[1].upper(), 3 + count if letters[1] > "G" else 4 - count
-            )
-            pitch += text.count("#") - text.count("-")
-            join = Join.MARKED if "]" in text or "_" in text else Join.NEVER
-            notes.append((length, pitch, "[" in text or "_" in text, join))
-    return (lengths[0] if lengths else 0), tuple(notes)
 
 
 def _split(score: _Score) -> Bar:
