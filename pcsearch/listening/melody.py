@@ -34,40 +34,48 @@ def _chances(weights: network.Weights, planes: Iterable[np.ndarray]) -> Iterator
         held = np.exp(held - held.max(axis=1, keepdims=True))
         held = held[:, :12] / held.sum(axis=1, keepdims=True)
         pitch = network.LOW + 12 * octaves.argmax(axis=1) + np.arange(12)
-        chances = np.stack([held, (1 + np.tanh(starts / 2)) / 2, pitch], axis=1, dtype=np.float16)
+        chances = np.stack([held, (1 + np.tanh(starts / 2)) / 2, pitch], axis=1, dtype=np.float32)
         chances[~window.any(axis=(1, 2)), :2] = 0  # silence
         yield chances[inside]
 
 
 def planes_to_chances(weights: network.Weights, planes: np.ndarray) -> np.ndarray:
     """As `_chances`, for a whole recording."""
-    return np.concatenate(list(_chances(weights, [planes])), dtype=np.float32)[: len(planes)]
+    return np.concatenate(list(_chances(weights, [planes])))[: len(planes)]
 
 
-def chances_to_evidence(chances: np.ndarray, recording: Recording) -> np.ndarray:
-    """Our frames' length depends on the tuning, and that of the evidence's does not."""
+def _pack(chances: np.ndarray) -> np.ndarray:
+    held, starts, pitches = chances.transpose(1, 0, 2)
+    return evidence.pack(held, starts, pitches[np.arange(len(held)), held.argmax(axis=1)])
+
+
+def planes_to_evidence(
+    weights: network.Weights, planes: np.ndarray, recording: Recording
+) -> np.ndarray:
+    return _in_true_time(_pack(planes_to_chances(weights, planes)), recording)
+
+
+def _in_true_time(packed: np.ndarray, recording: Recording) -> np.ndarray:
+    """The length of our frames depends on the tuning, and that of the evidence's does not."""
     pace = 1 / (evidence.FRAMES_A_SECOND * POOLED * recording.frame_seconds)
     frames = np.arange(max(int(recording.seconds * evidence.FRAMES_A_SECOND), 1))
-    return np.concatenate(
-        [_resample(chances, part * pace, pace) for part in np.split(frames, frames[4096::4096])]
-    )
-
-
-def _resample(chances: np.ndarray, places: np.ndarray, pace: float) -> np.ndarray:
-    early = places.astype(int)
-    first, second = (chances[np.minimum(early + n, len(chances) - 1)] for n in (0, 1))
-    late = (places - early)[:, None, None]
-    held, starts, _ = ((1 - late) * first + late * second).transpose(1, 0, 2)
-    pitch = np.where(late < 0.5, first, second)[np.arange(len(held)), 2, held.argmax(axis=1)]
-    return evidence.pack(held, pace * starts, pitch)
+    parts = []
+    for part in np.split(frames, frames[4096::4096]):
+        early, late = np.divmod(part[:, None] * pace, 1)
+        both = np.minimum(early.astype(int) + np.arange(2), len(packed) - 1)
+        first, second = (evidence.unpack(packed[at]) for at in both.T)
+        held, starts = ((1 - late) * first[n] + late * second[n] for n in (0, 1))
+        pitch = np.where(late[:, 0] < 0.5, first[2], second[2])
+        parts.append(evidence.pack(held, pace * starts, pitch))
+    return np.concatenate(parts)
 
 
 def _follow(blocks: Iterator[Block]) -> Iterator[np.ndarray]:
-    return _chances(load_weights(), blocks_to_planes(blocks))
+    return map(_pack, _chances(load_weights(), blocks_to_planes(blocks)))
 
 
 def _conclude(recording: Recording, parts: list[np.ndarray], _: Notes) -> Heard:
-    return Heard(evidence={evidence.MELODY: chances_to_evidence(np.concatenate(parts), recording)})
+    return Heard(evidence={evidence.MELODY: _in_true_time(np.concatenate(parts), recording)})
 
 
 LISTENER = Listener("melody", 1, _conclude, _follow)

@@ -66,7 +66,9 @@ def fit_singing(music: Collection, args: argparse.Namespace) -> None:
 
 def fit_odds(music: Collection, args: argparse.Namespace) -> None:
     searches = []
-    for seed, source in enumerate([*cases.SOURCES, singing.hums, heard.sung_lines]):
+    for seed, source in enumerate(
+        [*cases.SOURCES, singing.hums, heard.sung_lines, heard.bass_lines]
+    ):
         kept = args.keep and args.keep / f"{source.__name__}.pickle"
         if kept and kept.exists():
             searches += pickle.loads(kept.read_bytes())

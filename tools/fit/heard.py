@@ -2,17 +2,20 @@
 trained on its recordings: see `tools.train.stores`."""
 
 import dataclasses
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 
+from pcsearch.notes.lines import bass_line
 from pcsearch.readers import read
 from pcsearch.search.channels.heard import Search
+from tools.data.rendered_tasks import tunes_of
 from tools.fit import cases
 from tools.fit.cases import Case, Collection
 from tools.fit.optimiser import minimise, save_weights
-from tools.support.tasks import FOLDS, fold_of
+from tools.support.tasks import FOLDS, fold_of, read_rendered
 
 FOLDERS = ["bands", "songs", "rendered-fit"]
 #: The paths depend on the weights, so more are found after each fit, and all are kept.
@@ -39,6 +42,15 @@ def sung_lines(music: Collection, rng: np.random.Generator) -> Iterator[Case]:
         for count in rng.integers(12, 26, 24):
             tune = notes[0].notes[rng.integers(len(notes[0].notes) - count) :][:count]
             yield cases.typed(case, "sung lines", cases.line_to_query(tune, rng, 0.02))
+
+
+def bass_lines(music: Collection, rng: np.random.Generator) -> Iterator[Case]:
+    """The evidence follows only the tune. By these the odds learn that the notes alone may do."""
+    played = {music.row.get(c["file"]): c["notes"] for c in read_rendered(music.data, "fit")}
+    for case in music.cases("rendered-fit-theme"):
+        notes = read(music.data / played[case.right[0]])[0].notes
+        for tune in itertools.islice(tunes_of(notes[bass_line(notes)], rng, 12, 28), 3):
+            yield cases.typed(case, "bass lines", cases.line_to_query(tune, rng, 0))
 
 
 def fit(found: Found, guess: np.ndarray) -> np.ndarray:

@@ -30,9 +30,8 @@ def evidence_of(work: Path, path: Path, network: str) -> np.ndarray:
     weights, kept = work / f"{network}.npz", work / network / f"{path.parent.name}-{path.name}.npy"
     if not kept.exists() or kept.stat().st_mtime < weights.stat().st_mtime:
         (recording, *_), planes = hear(work, path)
-        chances = melody.planes_to_chances(melody.load_weights(weights), planes)
         kept.parent.mkdir(exist_ok=True)
-        np.save(kept, melody.chances_to_evidence(chances, recording))
+        np.save(kept, melody.planes_to_evidence(melody.load_weights(weights), planes, recording))
     return np.load(kept)
 
 
