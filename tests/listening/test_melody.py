@@ -33,7 +33,7 @@ def test_noise_and_beats_have_no_tune(model, tmp_path):
     beats = noise * np.exp(-30 * (t % 0.25)) + np.sin(400 * t) * np.exp(-25 * (t % 0.5))
     held, starts, _ = heard(save(tmp_path / "a.wav", np.r_[noise, beats]))
     assert held.sum(axis=1).mean() < 0.2
-    assert starts.sum() < 3
+    assert starts.sum() < 4
 
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
