@@ -127,7 +127,7 @@ def test_humming(terminal, tmp_path):
     np.save(tmp_path / "heard.npy", np.zeros((RATE, 1), np.float32))
     repl.type("/hum\r", "Listening")
     repl.type("\r", "Nothing was heard")
-    np.save(tmp_path / "heard.npy", to_samples(hum(song(7)[:18]), RATE))
+    np.save(tmp_path / "heard.npy", to_samples(hum(song(7)[:18]).track, RATE))
     repl.enter("/set")
     repl.type("/hum top=1\r", "Listening")
     repl.type("\r", "1 Song 7")

@@ -97,10 +97,13 @@ def test_the_microphone(page, model):
     first = visit(page)
     page.click("#sing")
     expect(page.locator("#sing")).to_have_text("Stop")
-    expect(page.locator("#query")).to_have_value(re.compile(r"^E5\S* D#5\S* E5.* A4"))
+    expect(first.locator(".title")).to_have_text("Für Elise")
+    expect(first.locator(".roll .sung")).to_be_visible()
     page.click("#sing")
     expect(page.locator("#sing")).to_have_text("Sing or hum")
     expect(page.locator("#notice")).to_be_empty()
+    page.click("#write")
+    expect(page.locator("#query")).to_have_value(re.compile(r"^E5\S* D#5\S* E5"))
     expect(first.locator(".title")).to_have_text("Für Elise")
 
 

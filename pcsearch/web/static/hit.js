@@ -4,6 +4,7 @@ import * as api from "./api.js";
 import { fromTemplate } from "./dom.js";
 import { engraving, pianoRoll, reveal } from "./pictures.js";
 import * as player from "./player.js";
+import { sungLineOver } from "./singing.js";
 import { change } from "./state.js";
 import { KINDS, clock, fileName, passageToQuery, shiftToText } from "./words.js";
 
@@ -74,7 +75,8 @@ export class Card {
     const [start, end] = [Math.max(0, first - margin), last + margin];
     const notes = await api.passage(hit.id, Math.max(0, start - 8), end + (hit.metadata.kind === "score" ? 60 : 0), signal);
     const bars = { start: first, end: last, note: place.matches[0]?.[1] ?? 0 };
-    const svg = notes.engravable && (await api.score(hit.id, bars, signal).catch(() => null));
+    const line = plain ? [] : sungLineOver(place, notes);
+    const svg = notes.engravable && !line.length && (await api.score(hit.id, bars, signal).catch(() => null));
     signal.throwIfAborted();
     if (!samePlace(place, this.place) || page !== this.#page) return;
     // The line that was heard in a recording is drawn as the notes that matched.
@@ -84,7 +86,7 @@ export class Card {
       matched.add(-1);
     }
     const span = this.listed ? null : place;
-    this.picture = svg ? engraving(svg, { notes, matched }) : pianoRoll(notes, start, end, { matched, span });
+    this.picture = svg ? engraving(svg, { notes, matched }) : pianoRoll(notes, start, end, { matched, span, line });
     this.drawnPage = page;
     const frame = this.#part("picture");
     frame.replaceChildren(this.picture.node);

@@ -1,11 +1,11 @@
-// Singing. What has been sung so far is read every few seconds, and once more at the end.
+// Singing. What has been sung so far is read every second, and once more at the end.
 
 import * as api from "./api.js";
 import { byId, notify } from "./dom.js";
 import { audioContext } from "./synth.js";
 
 const LONGEST_SECONDS = 40;
-const SLICE_SECONDS = 2;
+const SLICE_SECONDS = 1;
 /** A browser's speech filters take a held note for noise. */
 const UNFILTERED = { echoCancellation: false, noiseSuppression: false, autoGainControl: false };
 const button = byId("sing");
@@ -48,7 +48,7 @@ function record(stream, signal, onNotes) {
     for (const track of stream.getTracks()) track.stop();
     showRecording(false);
     if (signal.aborted) return;
-    notify("Writing down what you sang…", "busy");
+    notify("Looking for what you sang…", "busy");
     try {
       await reading;
       await read();

@@ -3,8 +3,9 @@
 
 import { shape } from "./dom.js";
 
-/** `notes` are columns, with `index` where `matched` is given. `span` is tinted. */
-export function pianoRoll(notes, start, end, { matched = new Set(), span, height = 104, range } = {}) {
+/** `notes` are columns, with `index` where `matched` is given. `span` is tinted, and `line`,
+ * which is what was sung, is drawn over them. */
+export function pianoRoll(notes, start, end, { matched = new Set(), span, height = 104, range, line = [] } = {}) {
   const roll = shape("svg", { class: "roll", role: "img", "aria-label": "Piano roll", height });
   const across = (seconds) => `${(100 * seconds) / Math.max(end - start, 0.001)}%`;
   const shown = [...notes.pitch.keys()].filter((k) => notes.onset[k] < end).slice(0, 4000);
@@ -24,6 +25,12 @@ export function pianoRoll(notes, start, end, { matched = new Set(), span, height
       height: thickness,
       rx: 2,
     }));
+  }
+  if (line.length) {
+    const point = ([second, pitch]) => `${(second - start).toFixed(3)} ${(height / 2 - (pitch - (low + high) / 2) * step).toFixed(1)}`;
+    const d = line.map((at, k) => (at ? (line[k - 1] ? "L" : "M") + point(at) : "")).join("");
+    const stretched = shape("svg", { viewBox: `0 0 ${end - start} ${height}`, preserveAspectRatio: "none" });
+    roll.appendChild(stretched).append(shape("path", { class: "sung", d }));
   }
   const cursor = band("cursor", 1.5);
   const follow = (seconds) => cursor.setAttribute("x", across(Math.max(seconds - start, start - end)));

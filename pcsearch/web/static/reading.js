@@ -1,12 +1,11 @@
 // Music that takes a while to arrive: a file that the server reads, or singing.
 
 import * as api from "./api.js";
-import { notify } from "./dom.js";
-import { longAgo, notesToChords, phraseToQuery } from "./phrase.js";
+import { byId, notify } from "./dom.js";
+import { longAgo, phraseToQuery } from "./phrase.js";
 import * as player from "./player.js";
 import { PLACE, change, state, view, watch } from "./state.js";
 
-/** A sung line up to this long is written out, so that it can be corrected. */
 const WRITTEN_NOTES = 120;
 
 /** Gives a signal that aborts when other music takes this one's place. Typing does not. */
@@ -25,16 +24,19 @@ export async function onNotes(signal, notes, name) {
   signal.throwIfAborted();
   const how = state.task.arrived ? "" : "step";
   state.task.arrived = true;
-  const line = longAgo(notes.pitch.map((pitch, k) => ({ pitch, onset: notes.onset[k] })));
-  if (!name && line.length <= WRITTEN_NOTES && notesToChords(line).length === line.length) {
-    change({ ...phraseToQuery({ after, notes: line }), file: null }, how);
-  } else {
-    change({ q: after, file: { name: name ?? "From the microphone", notes }, phrase: null }, how);
-  }
+  change({ q: after, file: { name: name ?? "From the microphone", notes }, phrase: null }, how);
+}
+
+/** Singing is searched for as it was heard. Written down, it is rounded, but can be corrected. */
+async function writeDown() {
+  const { pitch, onset } = state.file.notes;
+  const notes = longAgo(pitch.slice(0, WRITTEN_NOTES).map((own, k) => ({ pitch: own, onset: onset[k] })));
+  change({ ...phraseToQuery({ after: await api.withoutMusic(state.q), notes }), file: null, task: null }, "step");
 }
 
 export function startReading() {
   let task = null;
+  byId("write").onclick = writeDown;
   watch(() => [state.task], () => {
     task?.abort();
     notify(task?.name && !task.arrived ? `Stopped reading ${task.name}.` : "");

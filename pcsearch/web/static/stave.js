@@ -4,6 +4,7 @@ import * as api from "./api.js";
 import { byId } from "./dom.js";
 import { engraving, pianoRoll } from "./pictures.js";
 import { shownQuery } from "./rhythm.js";
+import { sungLine } from "./singing.js";
 import { state, view, watch } from "./state.js";
 
 const stave = byId("stave");
@@ -14,6 +15,7 @@ function showName(name) {
   byId("source").hidden = !name;
   byId("source-name").textContent = name ?? "";
   byId("detach").hidden = !state.file;
+  byId("write").hidden = !state.file?.notes.track;
 }
 
 function showStaff(svg) {
@@ -36,7 +38,7 @@ function showRoll(notes) {
   const end = Math.min(start + 16, notes.onset.at(-1) + notes.duration.at(-1));
   const index = [...notes.pitch.keys()];
   byId("clef").replaceChildren();
-  stave.replaceChildren(pianoRoll({ ...notes, index }, start, end, { matched: new Set(index) }).node);
+  stave.replaceChildren(pianoRoll({ ...notes, index }, start, end, { matched: new Set(index), line: sungLine(notes) }).node);
 }
 
 /** One request at a time, always for the newest text. A faulty query leaves the stave as it is. */
