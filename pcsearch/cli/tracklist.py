@@ -11,7 +11,7 @@ import typer
 from pcsearch.cli.align import file_or_id
 from pcsearch.cli.common import JsonOption, StoreOption, open_index, print_json, progress_bar
 from pcsearch.errors import PcsearchError
-from pcsearch.export.tracklists import FORMATS
+from pcsearch.works.tapes.formats import FORMATS
 
 Format = Literal["table", "csv", "cue", "labels", "chapters"]
 LibraryOption = Annotated[

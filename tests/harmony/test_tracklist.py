@@ -9,9 +9,9 @@ import pytest
 from arrangements import TAPE, broken, joined, progression, shelf
 
 from pcsearch import Index, Notes, PieceNotFoundError, QueryError, Tracklist, cli
-from pcsearch.export.tracklists import FORMATS
 from pcsearch.notes.track_lines import lines_to_tracks
 from pcsearch.works.tapes.activity import music_runs, sounds
+from pcsearch.works.tapes.formats import FORMATS
 from pcsearch.works.tapes.tracks import Track
 
 

@@ -26,13 +26,14 @@ from pcsearch.search.searcher import Searcher
 from pcsearch.works.alignment import align
 from pcsearch.works.sources import Music, load
 from pcsearch.works.tapes.activity import music_runs
+from pcsearch.works.tapes.formats import table
 from pcsearch.works.tapes.spotting import spot_pieces
 from pcsearch.works.tapes.tracklist import tracklist
 from tools.data import tapes
 from tools.fit.optimiser import minimise, save_weights
 from tools.support.tasks import short_name
 
-CLOSE = 5  # seconds
+CLOSE, CLIP = 5, 30  # seconds
 
 
 class Library:
@@ -68,7 +69,7 @@ class Library:
 
 
 def measure(library: Library, planned: list[tapes.Tape], sound: Path | None) -> None:
-    counts, spent = Counter[str](), 0.0
+    counts, spent, right = Counter[str](), 0.0, set()
     for number, tape in enumerate(planned):
         if sound:
             tapes.splice_sound(tape, file := sound / f"tape-{number}.wav")
@@ -80,18 +81,28 @@ def measure(library: Library, planned: list[tapes.Tape], sound: Path | None) -> 
         music, began = dataclasses.replace(music, ids=library.without(tape)), time.process_time()
         found = tracklist(library.searcher, music, parse(""))
         spent += (time.process_time() - began) * (number > 0)
+        if sound:
+            print(
+                *(f"{at:.0f} {cut.kind}" for at, cut in zip(tape.bounds, tape.cuts, strict=False))
+            )
+            print(table(found))
         for track in found.named:
             place, verdict = library.judge(tape, track.id, track.start, track.end)
             counts[verdict] += 1
             if verdict != "wrong" and tape.cuts[place].kind == "piece":
                 off = np.abs(tape.bounds[place : place + 2] - (track.start, track.end)).max()
                 counts["placed"] += bool(off <= CLOSE)
+                counts["long placed"] += bool(off <= CLOSE and tape.cuts[place].seconds > CLIP)
+                right.add((number, place))
         counts["known"] += sum(cut.kind == "piece" for cut in tape.cuts)
+        counts["long"] += sum(cut.kind == "piece" and cut.seconds > CLIP for cut in tape.cuts)
     named = counts["score"] + counts["twin"] + counts["wrong"]
     hours = sum(tape.bounds[-1] for tape in planned[1:]) / 3600
     print(f"{counts['placed'] / counts['known']:.3f} of {counts['known']} known pieces named, with "
           f"both ends within {CLOSE} s. Of {named} names, {counts['wrong']} are wrong, and "
           f"{counts['twin']} are of another piece with the same music.")  # fmt: skip
+    print(f"Named, wherever their ends: {len(right) / counts['known']:.3f}. Named and placed, of "
+          f"those over {CLIP} s: {counts['long placed'] / counts['long']:.3f}.")  # fmt: skip
     if hours:
         print(f"{spent / hours:.1f} CPU seconds for an hour of tape, once it is heard.")
 

@@ -13,9 +13,9 @@ import numpy as np
 from pcsearch.notes import Notes
 from pcsearch.works.tapes.spotting import Spot
 
-SCRAP = 12.0  # seconds of unnamed music beside a spot that are taken to belong to it
-SECTION, SAME_KEY = 45.0, 0.75  # and so many, if their pitch classes correlate so well with its
-LEAD_IN, RING = 1.5, 3.5  # seconds that a track takes in before and after its notes
+SCRAP = 14.0  # seconds of unnamed music beside a spot that are taken to belong to it
+SECTION, SAME_KEY = 45.0, 0.6  # and so many, if their pitch classes correlate so well with its
+LEAD_IN, RING = 2.2, 4.5  # seconds that a track takes in before and after its notes
 BREATH = 2.0  # seconds without music that do not end unknown music, or a scrap
 
 
