@@ -1,8 +1,8 @@
-"""Find every place where a voice graph spells a tune with few slips. Lanes are the 12 shifts.
+"""Find every place where a voice graph spells a tune with few slips.
 
 This is Wu and Manber's bit-parallel matching, along edges in place of a string. Bit i of
 `states[note, slips]` is set if a path that ends on that note has reached note i of the tune with no
-more than that many wrong, missing or extra notes.
+more than that many wrong, missing or extra notes. Lanes are the 12 shifts at each count of slips.
 """
 
 from __future__ import annotations
@@ -12,52 +12,51 @@ from typing import Any
 import numpy as np
 
 from pcsearch.kernels.jit import aligned_zeros, array_at, inline, kernel
-from pcsearch.kernels.lanes import fill, greatest, load, store
+from pcsearch.kernels.lanes import fill, greatest, load, slide, store
 from pcsearch.kernels.voices import EDGES, edge_back, note_pitch
 
 BITS = 32  # notes of the tune
 MOST_SLIPS = 3
 _LANES, _LEVELS, _NO_EDGE = 16, MOST_SLIPS + 1, 64
 _CLASS = np.arange(128) % 12
+#: A path may start here, with as many of the tune's first notes missing as it has slips.
+_STARTS = np.repeat((2 << np.arange(_LEVELS)) - 1, _LANES).astype(np.uint32)
 
 
 def tune_to_masks(string: np.ndarray, contour: np.ndarray | None, shifts: int) -> tuple:
     """The notes of the tune that each pitch class fits in each shift, and that each direction
-    (down, the same, up) may reach."""
+    (down, the same, up) may reach; and where paths start."""
     bits = 1 << np.arange(len(string))
     heard = (np.arange(12)[:, None, None] - np.arange(_LANES)[:, None]) % 12
     fits = ((heard == string) | (string < 0)) @ bits * (np.arange(_LANES) < shifts)
     steps = [bits.sum() if contour is None else (contour == way) @ bits for way in (-1, 0, 1)]
-    return fits.astype(np.uint32), np.array(steps, np.uint32)
+    return np.tile(fits, _LEVELS).astype(np.uint32), np.array(steps, np.uint32), _STARTS
 
 
 @inline
-def _advance(masks: Any, graph: Any, j: int, levels: int, states: np.ndarray) -> Any:
-    """Fill note j's states, and return those of the last level."""
+def _advance(masks: Any, graph: Any, j: int, states: np.ndarray) -> None:
+    """Fill note j's states."""
     pitch = note_pitch(graph[j])
-    fits = load(masks[0], _CLASS[pitch] * _LANES, 16)
-    slipped = state = zero = fill(fits, 0)
-    for level in range(levels):
-        before = stepped = zero
-        for edge in range(EDGES):
-            back = edge_back(graph[j], edge)
-            source = (j - back) & 63 if back else _NO_EDGE
-            rise = pitch - note_pitch(graph[j - back])
-            theirs = load(states, (source * _LEVELS + level) * _LANES, 16)
-            before = before | theirs
-            stepped = stepped | (theirs + theirs) & masks[1][1 + (rise > 0) - (rise < 0)]
-        # The tune's first notes may be the ones that are missing.
-        state = (stepped | (2 << level) - 1) & fits | slipped
-        store(states, ((j & 63) * _LEVELS + level) * _LANES, state)
-        slipped = before | before + before | state | state + state | 1
-    return state
+    stepped = load(masks[2], 0, 64)
+    before = zero = fill(stepped, 0)
+    for edge in range(EDGES):
+        back = edge_back(graph[j], edge)
+        theirs = load(states, ((j - back) & 63 if back else _NO_EDGE) * 64, 64)
+        rise = pitch - note_pitch(graph[j - back])
+        before = before | theirs
+        stepped = stepped | (theirs + theirs) & masks[1][1 + (rise > 0) - (rise < 0)]
+    state = stepped & load(masks[0], _CLASS[pitch] * 64, 64)
+    state = state | slide(zero, before | before + before | 1, 16)
+    for _ in range(MOST_SLIPS):
+        state = state | slide(zero, state | state + state, 16)
+    store(states, (j & 63) * 64, state)
 
 
 @kernel
-def find_ends(masks: Any, m: int, pieces: Any, rows: np.ndarray, slack: int) -> np.ndarray:
+def find_ends(masks: Any, m: int, pieces: Any, rows: np.ndarray, few: int) -> np.ndarray:
     """Rows of (place in `rows`, note, shift, slips) for the places that end a tune of m notes.
 
-    They have at most `slack` slips more than the piece's best place, and a slip in four at most.
+    They have `few` slips, or else no more than the piece's best place, and a slip in four at most.
     Of those in one shift that end close together, the first with the fewest slips stands for all.
     """
     states = aligned_zeros((_NO_EDGE + 1) * _LEVELS * _LANES, np.uint32)
@@ -68,7 +67,8 @@ def find_ends(masks: Any, m: int, pieces: Any, rows: np.ndarray, slack: int) -> 
         most, first = min(m // 4, MOST_SLIPS), count
         latest[:] = -1
         for j in range(len(graph)):
-            if not greatest(_advance(masks, graph, j, most + 1, states) & last):
+            _advance(masks, graph, j, states)
+            if not greatest(load(states, ((j & 63) * _LEVELS + most) * _LANES, 16) & last):
                 continue
             for shift in range(12):
                 slips = 0
@@ -78,7 +78,7 @@ def find_ends(masks: Any, m: int, pieces: Any, rows: np.ndarray, slack: int) -> 
                     slips += 1
                 if slips > most:
                     continue
-                at, most = latest[shift], min(most, slips + slack)
+                at, most = latest[shift], min(most, max(slips, few))
                 if at < 0 or 2 * (j - ends[at, 1]) > m:
                     if count == len(ends):
                         ends = np.concatenate((ends, ends))

@@ -282,14 +282,14 @@ def plain_slips(graph, string, shift):
 
 @settings(max_examples=25)
 @given(seeds, st.sampled_from([1, 3, 5, 9, 13, 32]), st.sampled_from([0, 1]))
-def test_every_occurrence_with_few_slips_is_found(make_request, seed, m, slack):
+def test_every_occurrence_with_few_slips_is_found(make_request, seed, m, few):
     request = make_request(some_query(np.random.default_rng(seed), make_request("C"), m))
     rows, masks = request.rows, occurrences.tune_to_masks(request.string, None, 12)
-    ends = occurrences.find_ends(masks, m, request.corpus.voices, rows, slack)
+    ends = occurrences.find_ends(masks, m, request.corpus.voices, rows, few)
     for row in rows:
         graph, found = column(request, "graph", row), ends[ends[:, 0] == row, 1:].tolist()
         slips = np.array([plain_slips(graph, request.string, shift) for shift in range(12)])
-        most = min(m // 4, occurrences.MOST_SLIPS, slips.min() + slack)
+        most = min(m // 4, occurrences.MOST_SLIPS, max(slips.min(), few))
         assert all(slips[shift, note] == count <= most for note, shift, count in found)
         for shift, note in zip(*np.nonzero(slips <= most), strict=True):
             assert any(s == shift and abs(n - note) <= 2 * m for n, s, _ in found)

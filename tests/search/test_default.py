@@ -17,6 +17,11 @@ MOVEMENTS = [plain.chorale(rng, 250) for _ in range(3)]
 REFRAIN = plain.wander(rng, 18, 72, 83)
 
 
+def scanning(aligner, notes):
+    rounds = tuple(budget._replace(scanned=notes) for budget in aligner.rounds)
+    return dataclasses.replace(aligner, rounds=rounds)
+
+
 def rondo():
     voices = plain.chorale(rng, 150)
     for at, shift in ((10, 0), (60, 2), (120, 0)):
@@ -38,7 +43,7 @@ def stored(tmp_path_factory):
 def index(request, stored, monkeypatch):
     """A store so small is scanned whole, unless it is made to use its q-grams."""
     if request.param == "voted":
-        monkeypatch.setattr(paths, "EXACT", dataclasses.replace(paths.EXACT, scanned=0))
+        monkeypatch.setattr(paths, "EXACT", scanning(paths.EXACT, 0))
         monkeypatch.setattr(blocks, "SCAN_PAIRS", 0)
     return stored
 
@@ -99,9 +104,9 @@ def test_a_noisy_transcription(index):
 
 
 @pytest.mark.parametrize("rhythm", [False, True])
-@pytest.mark.parametrize("scanned", [0, 1000])
+@pytest.mark.parametrize("scanned", [0, 1e6])
 def test_a_tune_in_a_transcription_that_lost_a_third(tmp_path, monkeypatch, rhythm, scanned):
-    monkeypatch.setattr(paths, "GAPPED", dataclasses.replace(paths.GAPPED, scanned=scanned))
+    monkeypatch.setattr(paths, "GAPPED", scanning(paths.GAPPED, scanned))
     own = np.random.default_rng(1)
     tunes = [(plain.wander(own, 60), own.choice([0.2, 0.4, 0.6], 60)) for _ in range(40)]
     kept = np.setdiff1d(np.arange(60), [21, 22, 25, 27, 28, 29, 37, 39, 40])

@@ -14,6 +14,7 @@ from pcsearch.kernels import variants
 from pcsearch.runtime.threads import run_all, share_out
 from pcsearch.search.candidates import best_rows
 from pcsearch.search.channel import Channel, Turn
+from pcsearch.search.channels.melody import melody_turn
 from pcsearch.search.matches import Matches, Places, chance_level
 from pcsearch.search.request import Request
 from pcsearch.search.weights import WEIGHTS
@@ -26,8 +27,7 @@ SCALE = 20  # of a score, for a likeness of 1
 
 def _turn(request: Request) -> Turn:
     whole_tune = len(request.string) in NOTES and (request.string >= 0).all()
-    suits = whole_tune and not (request.has_chords or request.query.at_start)
-    return Turn.AT_ONCE if suits else Turn.NEVER
+    return melody_turn(request) if whole_tune and not request.query.at_start else Turn.NEVER
 
 
 def _rounds(request: Request) -> Iterator[Matches]:

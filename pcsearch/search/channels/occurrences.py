@@ -27,7 +27,7 @@ def find_occurrences(request: Request, rows: np.ndarray) -> tuple[Paths, np.ndar
 
     def ends_in(some: slice) -> np.ndarray:
         size = min(m, kernels.BITS)
-        ends = kernels.find_ends(masks, size, request.corpus.voices, rows[some], size // 10)
+        ends = kernels.find_ends(masks, size, request.corpus.voices, rows[some], size // 14)
         ends[:, 0] = rows[some][ends[:, 0]]
         return ends
 
@@ -53,7 +53,7 @@ def with_occurrences(request: Request, best: Paths) -> list[Places]:
     """For each of some paths in different pieces, that path and then its piece's others."""
     m = len(request.string)
     # A piece whose best path has too many slips has no other.
-    clear = (best.notes < 0).sum(axis=1) <= max(min(m // 4, kernels.MOST_SLIPS), m // 10)
+    clear = (best.notes < 0).sum(axis=1) <= max(min(m // 4, kernels.MOST_SLIPS), m // 14)
     found, unlisted = find_occurrences(request, best.rows[clear])
     rows, shifts, _, notes, _ = map(np.concatenate, zip(best, found, strict=True))
     order = np.argsort(rows, kind="stable")

@@ -173,15 +173,19 @@ def _match(blocks: Blocks) -> Matches:
 
     def places(wanted: np.ndarray) -> list[Places]:
         found = chains
-        strong = wanted[matches[leaders[np.searchsorted(rows, wanted)], SCORE] > clear]
+        strong = matches[np.isin(matches[:, ROW], wanted) & (matches[:, SCORE] > clear)]
         if len(strong) and len(blocks.slices) == 1 and not request.query.at_start:
-            rest = matches[np.isin(matches[:, ROW], np.setdiff1d(wanted, strong))]
-            every = blocks.matches(rows_to_spans(request, strong), every=True)
+            spans = strong[
+                best_of_each(strong[:, ROW] * 12 + strong[:, SHIFT], strong[:, SCORE])[1]
+            ]
+            spans[:, FIRST], spans[:, STOP] = 0, request.corpus.length[spans[:, ROW]]
+            rest = matches[np.isin(matches[:, ROW], np.setdiff1d(wanted, strong[:, ROW]))]
+            every = blocks.matches(spans[:, :NUMBER], every=True)
             found = Chains.of(blocks, np.concatenate([rest, every]), chains.chances)
         bounds = np.searchsorted(found.matches[:, ROW], wanted[:, None] + np.arange(2))
         return _trace(blocks, found.matches, [found.of_row(*pair) for pair in bounds.tolist()])
 
-    # A piece that holds a short passage clearly is scanned whole, for its other occurrences.
+    # A piece that holds a short passage clearly is scanned whole in that shift, for the rest.
     clear = UNITS * max(0.7 * blocks.most[0], chains.chances[0] + 8)
     scores = _compress(nats[leaders])
     return Matches(rows, scores, places, cut, whole, chance=_compress(level), features=features)

@@ -18,29 +18,38 @@ from pcsearch.search.channels.profiles import gapped_profile, melody_profile
 from pcsearch.search.matches import best_of_each
 from pcsearch.search.request import OPENING, Request
 
-#: For each round, the windows that have been rescored by then, and the paths that are traced.
-ROUNDS = ((1500, 500), (8000, 700), (8000, 5000), (50_000, 50_000))
-POSTINGS = 1500  # read for each window wanted, at most
+POSTINGS = 1800  # read for each window wanted, at most
 MARGIN = 24  # notes around a window, besides the tune's length
+
+
+class Budget(NamedTuple):
+    """By the end of a round: so many notes times shifts are `scanned` whole, or else so many
+    `windows` have been rescored, and so many `peaks` are traced."""
+
+    scanned: float
+    windows: int
+    peaks: int
 
 
 @dataclass(frozen=True)
 class Aligner:
     """A kernel module and its profile. `longest` is the notes of a tune whose scores fit 16 bits.
 
-    For each window of a round, it scans `scanned` notes whole, or else takes `windows` windows.
+    Only a long `top=` gets to the third round.
     """
 
     kernels: Any
     profile: Callable[[Request], tuple[np.ndarray, ...]]
     longest: int
-    scanned: int
-    windows: int
     one_pass: bool  # covers every shift
+    rounds: tuple[Budget, ...]
 
 
-EXACT = Aligner(melody, melody_profile, longest=96, scanned=480, windows=1, one_pass=False)
-GAPPED = Aligner(gapped, gapped_profile, longest=48, scanned=1000, windows=4, one_pass=True)
+_LAST = (Budget(0, 0, 5000), Budget(1e7, 50_000, 50_000))
+_EXACT_ROUNDS = (Budget(5e5, 600, 250), Budget(1e6, 6000, 600), *_LAST)
+_GAPPED_ROUNDS = (Budget(1.5e6, 6000, 300), Budget(8e6, 32_000, 500), *_LAST)
+EXACT = Aligner(melody, melody_profile, 96, one_pass=False, rounds=_EXACT_ROUNDS)
+GAPPED = Aligner(gapped, gapped_profile, 48, one_pass=True, rounds=_GAPPED_ROUNDS)
 
 
 class Paths(NamedTuple):
@@ -74,10 +83,10 @@ def find_paths(request: Request, aligner: Aligner) -> Iterator[tuple[Paths, bool
     """
     tune, paths = aligner.profile(request), None
     peaks, traced = np.zeros((0, 5), np.int64), np.zeros(0, bool)
-    for (spans, cut), (_, wanted) in zip(_new_spans(request, aligner), ROUNDS, strict=True):
+    for (spans, cut), budget in zip(_new_spans(request, aligner), aligner.rounds, strict=True):
         peaks = np.concatenate([peaks, _find_peaks(request, aligner, tune, spans)])
         traced = np.append(traced, np.zeros(len(peaks) - len(traced), bool))
-        best = np.argsort(-peaks[:, 4], kind="stable")[:wanted]
+        best = np.argsort(-peaks[:, 4], kind="stable")[: budget.peaks]
         new = best[~traced[best]]
         traced[new] = True
         ends = np.maximum(peaks[new, 1], (peaks[new, 2] - 1) // melody.CHUNK * melody.CHUNK)
@@ -97,14 +106,13 @@ def _new_spans(request: Request, aligner: Aligner) -> Iterator[tuple[np.ndarray,
     notes = np.minimum(lengths[request.rows], most).sum() if most else request.note_count
     work = notes * (1 if aligner.one_pass else request.shifts)
     scan = request.query.candidates == "all" or (request.pattern.contour is not None and m > 4)
-    seen, cut, done = np.zeros(0, np.int64), True, 0
-    for windows, _ in ROUNDS:
-        if not cut or windows == done:
+    seen, cut = np.zeros(0, np.int64), True
+    for scanned, count, _ in aligner.rounds:
+        if not cut or not count:
             spans = np.zeros((0, 4), np.int64)
-        elif scan or work <= aligner.scanned * windows:
+        elif scan or work <= scanned:
             spans, cut = candidates.rows_to_spans(request, request.rows, most), False
         else:
-            count = aligner.windows * windows
             keys = candidates.voted_windows(
                 request,
                 "melody",
@@ -120,13 +128,12 @@ def _new_spans(request: Request, aligner: Aligner) -> Iterator[tuple[np.ndarray,
                 spans = candidates.skim(request, 5000 * count)
             if most:
                 spans[:, 2] = np.minimum(lengths[spans[:, 0]], most)
-        done = windows
         yield candidates.in_any_shift(spans) if aligner.one_pass else spans, cut
 
 
 def _find_peaks(request: Request, aligner: Aligner, tune: Any, spans: np.ndarray) -> np.ndarray:
     """The best peaks, each as a span that stops with the peak's chunk, and then its score."""
-    most = ROUNDS[-1][1]
+    most = aligner.rounds[-1].peaks
 
     def peaks_of(batch: slice) -> np.ndarray:
         """Keys that hold a peak's score, then its chunk and span counted down."""
