@@ -5,11 +5,13 @@
 STORE holds DATA's giantmidi, musicnet, folk, tunes, bands, songs and rendered-fit, the last with
 the tasks of `tools.data.rendered_tasks`. Its recordings are put there by `tools.train.stores`, as
 the `folds` hear them. The weights go to pcsearch/search/weights, where each file says what
-it was fitted on.
+it was fitted on. After `voices`, raise DERIVATION in pcsearch/store/segments.py.
 """
 
 import argparse
 import pickle
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +19,7 @@ import numpy as np
 from pcsearch.search.channels import family, melody, passage
 from pcsearch.search.channels.sung.channel import SUNG
 from pcsearch.search.registry import CHANNELS
-from pcsearch.store import Store
+from pcsearch.store import Store, upkeep
 from tools.fit import background, cases, charges, cues, heard, odds, singing
 from tools.fit.cases import Collection
 
@@ -95,8 +97,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("store", type=Path)
-    names = [channel.name for channel in CHANNELS]
-    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    names, parts = [channel.name for channel in CHANNELS], ["voices", *PARTS]
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--channels", nargs="+", choices=names, default=names)
     parser.add_argument("--every", type=int, default=1, help="fit on every Nth search")
     parser.add_argument("--folds", action="store_true", help="report cross-validated figures")
@@ -104,6 +106,11 @@ def main() -> None:
         "--keep", type=Path, help="a folder that keeps the odds' searches for reuse"
     )
     args = parser.parse_args()
+    if "voices" in args.only:
+        subprocess.run(
+            [sys.executable, "-m", "tools.fit.voices", args.data, args.store], check=True
+        )
+        upkeep.reindex(args.store)
     store = Store(args.store)
     with store.read() as snapshot:
         music = Collection(args.data, store, snapshot)
