@@ -12,6 +12,7 @@ from pcsearch.notes.lines import top_line
 from pcsearch.query import Pattern, Query, parse
 from pcsearch.query.files import file_to_notes
 from pcsearch.readers import read
+from pcsearch.search.channels.melody import MELODY
 from pcsearch.search.request import Request
 from pcsearch.store import Snapshot, Store
 from tools.data.rendered_tasks import tune_to_query, tunes_of
@@ -144,6 +145,17 @@ def folk_tunes(music: Collection, rng: np.random.Generator) -> Iterator[Case]:
             yield typed(case, "parts of folk tunes", line_to_query(tune, rng, 0.06))
 
 
+def _is_played(music: Collection, tune: Notes, rng: np.random.Generator) -> bool:
+    """Whether a pianist plays it after all: 22 notes that tell much are there, or all but one."""
+    for first in range(0, max(1, min(len(tune) - 21, 60)), 12):
+        query = parse(tune_to_query(tune[first : first + 22], rng, rhythm=False))
+        case = Case("", 0, query, query.pattern, "giantmidi", [], [])
+        found = next(MELODY.rounds(request := music.request(case)))
+        if request.information > 25 and found.features["slips"].min(initial=1) < 0.05:
+            return True
+    return False
+
+
 def popular_tunes(music: Collection, rng: np.random.Generator) -> Iterator[Case]:
     """Tunes that are in none of the stores. Those of the task `absent` are kept for measuring."""
     kept = {line["id"].split("-")[0] for line in read_task(music.data, "absent")}
@@ -159,6 +171,8 @@ def popular_tunes(music: Collection, rng: np.random.Generator) -> Iterator[Case]
     for name in sorted(name for name in named if Path(name).stem not in kept):
         notes = read(music.data / name)[0].notes
         notes = notes[top_line(notes)]
+        if _is_played(music, notes, rng):
+            continue
         for count in np.exp(rng.uniform(np.log(6), np.log(50), 12)).astype(int):
             tune = notes[rng.integers(max(1, len(notes) - count)) :][:count]
             query = parse(line_to_query(tune, rng, 0))
