@@ -23,6 +23,7 @@ from pcsearch.results import Piece, Results
 from pcsearch.runtime.aliases import PathLike, Progress
 from pcsearch.runtime.threads import Cancel
 from pcsearch.search import finder
+from pcsearch.search.browsing import Page
 from pcsearch.search.searcher import Searcher
 from pcsearch.store import Binned, Store, upkeep
 from pcsearch.store.environment import DATA
@@ -163,6 +164,22 @@ class Index:
                 return
             after, limit = page[-1].id, limit and limit - _PAGE
 
+    def browse(
+        self,
+        query: str = "",
+        *,
+        having: Mapping[str, str] | None = None,
+        sort: str = "title",
+        start: int = 0,
+        limit: int = 50,
+    ) -> Page:
+        """A stretch of the sorted list of the pieces that pass the filters in `query`.
+
+        `having` maps fields to exact values. `sort` is a field, `id`, `path` or `seconds`, with a
+        minus before it to go backwards.
+        """
+        return self._searcher.browse(query, having or {}, sort, start, limit)
+
     def piece(self, piece_id: int) -> Piece:
         """One piece's path, metadata and source."""
         with self.store.read() as snapshot:
@@ -179,13 +196,17 @@ class Index:
             return snapshot.string(piece_id)
 
     def info(self) -> dict[str, Any]:
-        """The store's `pieces`, `notes`, `seconds`, `format`, `bytes` and followed `folders`."""
+        """The store's `pieces`, `notes`, `seconds`, `format`, `bytes` and followed `folders`.
+
+        Its `revision` is another after every change.
+        """
         with self.store.read() as snapshot:
             return {
                 "pieces": snapshot.state["pieces"],
                 "notes": snapshot.state["notes"],
                 "seconds": snapshot.state["milliseconds"] / 1000,
                 "format": snapshot.format,
+                "revision": snapshot.state["revision"],
                 "bytes": (self.path / DATA).stat().st_size,
                 "folders": sorted(snapshot.setting("folders", {})),
             }
@@ -199,6 +220,11 @@ class Index:
         """A field's values in which some word starts with `prefix`, commonest first."""
         with self.store.read() as snapshot:
             return self._searcher.listing(snapshot).fields.values(field, prefix)
+
+    def field_counts(self, field: str) -> list[tuple[str, int]]:
+        """Each value of a field, sorted, with the number of pieces that have it."""
+        with self.store.read() as snapshot:
+            return list(self._searcher.listing(snapshot).orders.counts(field))
 
     def add(
         self,

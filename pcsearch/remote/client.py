@@ -10,7 +10,7 @@ import os
 import socket
 import ssl
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -28,6 +28,7 @@ from pcsearch.remote.wire import encode, notes_to_json
 from pcsearch.results import Piece, Results
 from pcsearch.runtime.aliases import PathLike
 from pcsearch.runtime.threads import Cancel
+from pcsearch.search.browsing import Page
 
 _CONNECT_SECONDS = 10
 #: A server on its first run takes connections while it still compiles its kernels.
@@ -123,6 +124,19 @@ class Client:
                 return
             after, limit = page[-1]["id"], None if limit is None else limit - count
 
+    def browse(
+        self,
+        query: str = "",
+        *,
+        having: Mapping[str, str] | None = None,
+        sort: str = "title",
+        start: int = 0,
+        limit: int = 50,
+    ) -> Page:
+        asked = {"query": query, "having": dict(having or {}), "sort": sort}
+        page = self._call("browse", asked | {"start": int(start), "limit": int(limit)})
+        return Page(page["total"], tuple(map(_piece, page["pieces"])))
+
     def piece(self, piece_id: int) -> Piece:
         return _piece(self._call("piece", _id(piece_id)))
 
@@ -144,6 +158,9 @@ class Client:
 
     def field_values(self, field: str, prefix: str = "") -> list[str]:
         return self._call("field_values", {"field": field, "prefix": prefix})
+
+    def field_counts(self, field: str) -> list[tuple[str, int]]:
+        return [(value, count) for value, count in self._call("field_counts", {"field": field})]
 
     def warm_up(self) -> None:
         """A server has warmed up before it answers."""

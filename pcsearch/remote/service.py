@@ -128,6 +128,17 @@ def _pieces(index: Index, _: Cancel, after: int, limit: int) -> Any:
     return [vars(piece) | {"title": piece.title} for piece in index.pieces(after, limit)]
 
 
+def _browse(
+    index: Index, _: Cancel, query: str, having: dict[str, Any], sort: str, start: int, limit: int
+) -> Any:
+    if limit > limits.SERVER_PAGE:
+        raise ParameterError(f"limit can be up to {limits.SERVER_PAGE}. Page on with start.")
+    if not all(isinstance(value, str) for value in having.values()):
+        raise ParameterError("browse needs each value in having to be text.")
+    page = index.browse(query, having=having, sort=sort, start=start, limit=limit)
+    return {"total": page.total, "pieces": [vars(p) | {"title": p.title} for p in page.pieces]}
+
+
 def _piece(index: Index, _: Cancel, piece_id: int) -> Any:
     piece = index.piece(piece_id)
     return vars(piece) | {"title": piece.title}
@@ -138,11 +149,17 @@ _ID: Parameters = {"id": (int, ...)}
 METHODS: dict[str, tuple[Parameters, Callable[..., Any]]] = {
     "search": ({"query": (str, None), "notes": (dict, None)}, _search),
     "pieces": ({"after": (int, 0), "limit": (int, limits.SERVER_PAGE)}, _pieces),
+    "browse": (
+        {"query": (str, ""), "having": (dict, {}), "sort": (str, "title")}
+        | {"start": (int, 0), "limit": (int, 50)},
+        _browse,
+    ),
     "piece": (_ID, _piece),
     "notes": (_ID, lambda index, _, piece_id: notes_to_json(index.notes(piece_id))),
     "pitch_classes": (_ID, lambda index, _, piece_id: index.pitch_classes(piece_id).tolist()),
     "info": ({}, lambda index, _: index.info()),
     "fields": ({}, lambda index, _: index.fields()),
+    "field_counts": ({"field": (str, ...)}, lambda index, _, field: index.field_counts(field)),
     "field_values": (
         {"field": (str, ...), "prefix": (str, "")},
         lambda index, _, field, prefix: index.field_values(field, prefix),

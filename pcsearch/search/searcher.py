@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,6 +17,7 @@ from pcsearch.query.filters import Fields
 from pcsearch.results import Piece, Results
 from pcsearch.runtime.caching import cached
 from pcsearch.runtime.threads import Cancel
+from pcsearch.search.browsing import Orders, Page, filters_only
 from pcsearch.search.readings import best_reading
 from pcsearch.search.words.scoring import best_pieces, fit_words, piece_to_hit
 from pcsearch.search.words.vocabulary import Vocabulary
@@ -41,6 +42,7 @@ class Listing:
         }
         self.pieces = list(self._sealed.values())
         self.fields: Fields = Fields(self.pieces, earlier.fields if earlier else None)
+        self.orders: Orders = Orders(self.pieces, earlier.orders if earlier else None)
         self._places: np.ndarray | None = None
 
     @cached
@@ -155,6 +157,20 @@ class Searcher:
                 with self._listing.held(snapshot) as listing:  # fields are indexed on first use
                     allowed &= listing.rows(query, corpus)
             yield snapshot, Request(snapshot, corpus, query, pattern, allowed)
+
+    def browse(
+        self, query: str, having: Mapping[str, str], sort: str, start: int, limit: int
+    ) -> Page:
+        """See `Index.browse`."""
+        if start < 0 or limit < 0:
+            raise QueryError("A list's start and limit are numbers from 0 up.")
+        with self._store.read() as snapshot:
+            listing = self.listing(snapshot)
+            kept = listing.fields.select(filters_only(query)) & listing.orders.having(having)
+            order = listing.orders.order(sort)
+            places = order[kept[order]]
+            shown = places[start : start + limit]
+            return Page(len(places), tuple(snapshot.piece(listing.pieces[k].id) for k in shown))
 
     def warm_up(self) -> None:
         """Run each kind of search once, on as little of the store as will do."""

@@ -16,6 +16,7 @@ from pcsearch.query.filters import Fields
 from pcsearch.results import Piece, Results
 from pcsearch.runtime.caching import cached
 from pcsearch.runtime.threads import Cancel
+from pcsearch.search.browsing import Page
 from pcsearch.search.searcher import Listing, Searcher
 from pcsearch.store import Snapshot
 
@@ -83,6 +84,14 @@ class Shard:
 
     def field_counts(self, field: str, prefix: str) -> dict[str, int]:
         return self._fields().counts(field, prefix)
+
+    def all_counts(self, field: str) -> dict[str, int]:
+        with self._index.store.read() as snapshot:
+            return dict(self._searcher.listing(snapshot).orders.counts(field))
+
+    def browse(self, query: str, having: dict[str, str], sort: str, limit: int) -> Page:
+        page = self._searcher.browse(query, having, sort, 0, limit)
+        return Page(page.total, tuple(map(self._outward, page.pieces)))
 
     def search(
         self, query: Query, notes: Notes | None, without: int | None, cancel: Cancel = None

@@ -8,7 +8,7 @@ import heapq
 import itertools
 import os
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
@@ -21,6 +21,7 @@ from pcsearch.query import Query, music_of, parse
 from pcsearch.results import Piece, Results
 from pcsearch.runtime.aliases import PathLike
 from pcsearch.runtime.threads import Cancel
+from pcsearch.search.browsing import Orders, Page, filters_only, sorted_counts
 from pcsearch.search.readings import best_reading
 from pcsearch.shards.answers import combine, fields_of
 from pcsearch.shards.holders import Here, OnWorkers
@@ -127,6 +128,23 @@ class Shards:
         every = heapq.merge(*(of_shard(k, after) for k in self._all), key=lambda piece: piece.id)
         return itertools.islice(every, limit and max(limit, 0))
 
+    def browse(
+        self,
+        query: str = "",
+        *,
+        having: Mapping[str, str] | None = None,
+        sort: str = "title",
+        start: int = 0,
+        limit: int = 50,
+    ) -> Page:
+        if (wanted := filters_only(query)).filters:  # refuses a field that no store has
+            fields_of(self.fields()).select(wanted)
+        asked = query, dict(having or {}), sort, start + limit
+        pages = self._holder.ask(self._all, "browse", *asked)
+        pieces = sorted((p for page in pages for p in page.pieces), key=lambda piece: piece.id)
+        shown = Orders(pieces).order(sort)[start : start + limit]
+        return Page(sum(page.total for page in pages), tuple(pieces[k] for k in shown))
+
     def piece(self, piece_id: int) -> Piece:
         return self._ask_owner("piece", piece_id)
 
@@ -139,7 +157,8 @@ class Shards:
     def info(self) -> dict[str, Any]:
         """As `Index.info`, with the totals of all the stores."""
         each = self._holder.ask(self._all, "info")
-        totals = {k: sum(info[k] for info in each) for k in ("pieces", "notes", "seconds", "bytes")}
+        summed = ("pieces", "notes", "seconds", "bytes", "revision")
+        totals = {name: sum(info[name] for info in each) for name in summed}
         return each[0] | totals | {"folders": sorted({f for i in each for f in i["folders"]})}
 
     def fields(self) -> list[str]:
@@ -151,6 +170,10 @@ class Shards:
         for own in self._holder.ask(self._all, "field_counts", field, prefix):
             counts.update(own)
         return sorted(counts, key=lambda value: (-counts[value], value))
+
+    def field_counts(self, field: str) -> list[tuple[str, int]]:
+        each = self._holder.ask(self._all, "all_counts", field)
+        return sorted_counts(sum(map(Counter, each), Counter()))
 
     def _ask_owner(self, method: str, piece_id: int) -> Any:
         if not isinstance(piece_id, int | np.integer) or piece_id % self._base not in self._all:
