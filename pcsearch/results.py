@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal, overload
 
+from pcsearch.notes.track_lines import lines_to_tracks
+
 #: A hit with this confidence or more is convincing.
 CONVINCING = 0.5
 
@@ -89,6 +91,9 @@ class Hit:
     this place, the other `occurrences`, and any that are too many to list. Where the tune was
     followed in a recording's melody evidence, `heard` is the line that was heard: a pitch, an onset
     and a duration for each query note. `matches` then lacks the notes that were not transcribed.
+
+    `group` is shared by the hits of one search that hold the same music, and is the id of the one
+    with the likeliest name. A hit that stands alone has its own id.
     """
 
     id: int
@@ -106,6 +111,17 @@ class Hit:
     channel: str = ""
     occurrence_count: int = field(default=1, repr=False)
     heard: tuple[tuple[int, float, float], ...] = field(default=(), repr=False)
+    group: int = field(default=0, repr=False, compare=False)
+
+    def __post_init__(self) -> None:
+        if not self.group:
+            object.__setattr__(self, "group", self.id)
+
+    @property
+    def track(self) -> str | None:
+        """The name of the track that the hit starts in, where the piece is a tape with `tracks`."""
+        tracks = lines_to_tracks(self.metadata["tracks"]) if "tracks" in self.metadata else []
+        return next((name for start, end, name in tracks if start <= self.start < end), None)
 
 
 @dataclass(frozen=True)
@@ -132,6 +148,14 @@ class Results(Sequence[Hit]):
         """Whether the hits are places in pieces, as they are if the query had music."""
         return self.ranker not in ("filters", "words")
 
+    def by_group(self) -> list[list[int]]:
+        """The indices of each group's hits, with the likeliest name first. Best groups lead."""
+        groups: dict[int, list[int]] = {}
+        for k, hit in enumerate(self.hits):
+            own = groups.setdefault(hit.group, [])
+            own.insert(0 if hit.id == hit.group else len(own), k)
+        return list(groups.values())
+
     @property
     def convincing(self) -> bool:
         return self.verdict == "match"
@@ -150,7 +174,8 @@ class Results(Sequence[Hit]):
     def to_json(self) -> dict[str, Any]:
         """The object of `search --json`, of the socket and of HTTP."""
         hits = [
-            _fields(hit) | {"occurrences": [_fields(other) for other in hit.occurrences]}
+            _fields(hit)
+            | {"track": hit.track, "occurrences": [_fields(other) for other in hit.occurrences]}
             for hit in self.hits
         ]
         return _fields(self) | {"hits": hits, "convincing": self.convincing, "advice": self.advice}

@@ -62,7 +62,8 @@ def _print_table(results: Results, first: int, *, scores: bool) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    shown, hits = console(), results[first:]
+    groups = [own for group in results.by_group() if (own := [k for k in group if k >= first])]
+    shown, hits = console(), [results[group[0]] for group in groups]
     listing = not results.has_places
     columns = _columns(hits, listing=listing, scores=scores)
     widths = [max(map(len, [name, *cells])) + 2 for name, cells in columns.items()]
@@ -79,13 +80,18 @@ def _print_table(results: Results, first: int, *, scores: bool) -> None:
         sure = hit.confidence >= CONVINCING and not listing
         lacks_words = listing and hit.confidence < CONVINCING
         title = _title(hit, room, style="bold" if sure else "dim" if lacks_words else "")
+        if hit.track and not listing:
+            title.append(f"\ntrack: {printable(hit.track)}")
+        for k in groups[row][1:]:
+            title.append(f"\nalso filed as {k + 1}: {printable(results[k].title)[:room]}", "dim")
+        number = str(groups[row][0] + 1)
         styles = {"Confidence": "green" if sure else "dim", "Id": "dim"}
         cells = [Text(column[row], styles.get(name, "")) for name, column in columns.items()]
         if narrow:
             cells[-1] = Text(f"id {hit.id}", "dim")
-            table.add_row(str(first + row + 1), title + "\n" + Text("  ").join(cells))
+            table.add_row(number, title + "\n" + Text("  ").join(cells))
         else:
-            table.add_row(str(first + row + 1), title, *cells)
+            table.add_row(number, title, *cells)
     shown.print(table)
 
 
