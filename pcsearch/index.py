@@ -12,7 +12,7 @@ import numpy as np
 
 from pcsearch import ingest
 from pcsearch.cluster import Scheduler, reading_on
-from pcsearch.errors import ReadError
+from pcsearch.errors import PcsearchError, ReadError
 from pcsearch.ingest import Report
 from pcsearch.ingest.transfer.merging import merge
 from pcsearch.notes import Notes
@@ -27,9 +27,11 @@ from pcsearch.search.browsing import Page
 from pcsearch.search.searcher import Searcher
 from pcsearch.store import Binned, Store, upkeep
 from pcsearch.store.environment import DATA
+from pcsearch.works import tagging
 from pcsearch.works.alignment import Alignment, align
 from pcsearch.works.duplicates import Group, duplicates
 from pcsearch.works.identify import Identified, identify, options_only
+from pcsearch.works.misnamed import misnamed
 from pcsearch.works.sources import Source, load
 from pcsearch.works.tapes.accepting import SURE, Review, accept
 from pcsearch.works.tapes.tracks import Tracklist
@@ -141,6 +143,24 @@ class Index:
         None. A piece whose title or tracks were set before is left alone.
         """
         return accept(self.store, tapes, confidence, review)
+
+    def tag(
+        self,
+        *paths: PathLike,
+        to: PathLike | None = None,
+        in_place: bool = False,
+        dry_run: bool = False,
+    ) -> list[tagging.Tagging]:
+        """Write edited fields into the tags of the recordings in or below `paths`: of copies in
+        the folder `to`, or `in_place`, which `undo` reverses."""
+        if in_place == (to is not None):
+            raise PcsearchError("Give to= a folder for copies, or in_place=True, but not both.")
+        folder = None if to is None else Path(to).expanduser().absolute()
+        return tagging.tag(self.store, paths, folder, dry_run)
+
+    def misnamed(self, progress: Progress = None) -> list[tuple[Piece, Piece]]:
+        """Each piece whose name disagrees with the likeliest of its `duplicates`, and that one."""
+        return misnamed(self.store, self.duplicates(progress))
 
     def align(self, a: Source, b: Source, *, progress: Progress = None) -> Alignment:
         """The map between the times and bars of two pieces: each an id, a file or `Notes`."""
@@ -307,7 +327,10 @@ class Index:
 
     def undo(self) -> Report:
         """Reverse the last change to the pieces or their fields. Each call goes further back."""
-        return ingest.undo(self.store)
+        tags = tagging.tagged(self.store)
+        report = ingest.undo(self.store)
+        tagging.put_tags_back(self.store, tags, report)
+        return report
 
     def bin(self) -> list[Binned]:
         """The pieces that were removed or replaced, oldest first."""

@@ -30,6 +30,7 @@ COMMANDS = {
     "identify": ("identify:identify", "Find the best matches of files, as CSV."),
     "tracklist": ("tracklist:tracklist", "Say what is played when in a long recording."),
     "accept": ("accept:accept", "Name recordings by what is played in them."),
+    "tag": ("tag:tag", "Write names into the tags of recordings."),
     "align": ("align:align", "Map the times and bars of one piece to another's."),
     "duplicates": ("identify:duplicates", "Group pieces that hold the same music."),
     "export": ("export:export", "Write the pieces in other tools' formats."),

@@ -27,6 +27,7 @@ from pcsearch.ingest.files.paths import canonical
 from pcsearch.ingest.files.walking import walk
 from pcsearch.notes.display import counted
 from pcsearch.query import parse
+from pcsearch.results import Piece
 from pcsearch.text.cells import cell
 from pcsearch.works.identify import Identified
 from pcsearch.works.tapes.tracks import field_to_text
@@ -91,10 +92,22 @@ def identify(
         raise typer.Exit(SOME_FILES_FAILED)
 
 
-def duplicates(store: StoreOption = None, as_json: JsonOption = False) -> None:
+def duplicates(
+    misnamed: Annotated[
+        bool, typer.Option("--misnamed", help="List the names that disagree with their group's.")
+    ] = False,
+    store: StoreOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Group the store's pieces into copies, and performances of the same music."""
     with open_index(store) as index, progress_bar("Comparing") as progress:
-        groups = index.duplicates(progress)
+        if misnamed:
+            pairs = index.misnamed(progress)
+        else:
+            groups = index.duplicates(progress)
+    if misnamed:
+        _print_misnamed(pairs, as_json)
+        return
     if as_json:
         print_json({"groups": [group.to_json() for group in groups]})
         return
@@ -104,6 +117,15 @@ def duplicates(store: StoreOption = None, as_json: JsonOption = False) -> None:
             for piece in pieces:
                 say(number, role, piece.id, piece.title, piece.path)
     say(f"# {counted(len(groups), 'group')}.")
+
+
+def _print_misnamed(pairs: list[tuple[Piece, Piece]], as_json: bool) -> None:
+    if as_json:
+        print_json({"misnamed": [{"piece": vars(a), "likely": vars(b)} for a, b in pairs]})
+        return
+    for piece, likely in pairs:
+        say(piece.id, piece.title, likely.id, likely.title)
+    say(f"# {counted(len(pairs), 'piece')}, each with the likelier name of its music.")
 
 
 def _opened(path: Path | None, encoding: str) -> contextlib.AbstractContextManager[TextIO]:

@@ -17,6 +17,7 @@ from pcsearch.cli.common import (
     print_json,
 )
 from pcsearch.errors import QueryError
+from pcsearch.export.playlist import hits_to_m3u
 from pcsearch.query import NOTATIONS, parse, quote, tokens
 from pcsearch.repl.table import print_results
 
@@ -31,6 +32,7 @@ def search(
     scheduler: SchedulerOption = None,
     server: ServerOption = None,
     as_json: JsonOption = False,
+    m3u: Annotated[bool, typer.Option("--m3u", help="Print the hits as a playlist.")] = False,
 ) -> None:
     """Search once, as in: pcsearch search "E D# E D# E B D C A" top=5
 
@@ -49,6 +51,8 @@ def search(
                     results = other or results
     if as_json:
         print_json(results.to_json())
+    elif m3u:
+        print(hits_to_m3u(results), end="")
     else:
         print_results(results, query)
 

@@ -32,7 +32,7 @@ def tag(
     if in_place == (to is not None):
         raise typer.BadParameter("Give --to FOLDER for copies, or --in-place, but not both.")
     with open_index(store) as index:
-        done = index.tag(existing(paths), to=to, in_place=in_place, dry_run=dry_run)
+        done = index.tag(*existing(paths), to=to, in_place=in_place, dry_run=dry_run)
     good = [it for it in done if not it.problem]
     for it in done:
         if it.problem:

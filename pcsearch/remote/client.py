@@ -29,6 +29,8 @@ from pcsearch.results import Piece, Results
 from pcsearch.runtime.aliases import PathLike
 from pcsearch.runtime.threads import Cancel
 from pcsearch.search.browsing import Page
+from pcsearch.works.alignment import Alignment
+from pcsearch.works.tapes.tracks import Tracklist
 
 _CONNECT_SECONDS = 10
 #: A server on its first run takes connections while it still compiles its kernels.
@@ -149,6 +151,14 @@ class Client:
 
     def pitch_classes(self, piece_id: int) -> np.ndarray:
         return np.array(self._call("pitch_classes", _id(piece_id)), np.uint8)
+
+    def align(self, a: int, b: int) -> Alignment:
+        """As `Index.align`, of two stored pieces."""
+        return Alignment.from_json(self._call("align", {"a": _id(a)["id"], "b": _id(b)["id"]}))
+
+    def tracklist(self, tape: int, *, query: str = "", cancel: Cancel = None) -> Tracklist:
+        """As `Index.tracklist`, of a stored piece."""
+        return Tracklist.from_json(self._call("tracklist", _id(tape) | {"query": query}, cancel))
 
     def info(self) -> dict[str, Any]:
         return self._call("info", {})

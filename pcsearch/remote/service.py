@@ -144,6 +144,18 @@ def _piece(index: Index, _: Cancel, piece_id: int) -> Any:
     return vars(piece) | {"title": piece.title}
 
 
+def _align(index: Index, cancel: Cancel, a: int, b: int) -> Any:
+    from pcsearch.works.alignment import align
+
+    return align(index.notes(a), index.notes(b), cancel).to_json()
+
+
+def _tracklist(index: Index, cancel: Cancel, piece_id: int, query: str) -> Any:
+    if not hasattr(index, "tracklist"):
+        raise MethodError("tracklist needs a server of one store.")
+    return index.tracklist(piece_id, query=query, cancel=cancel).to_json()
+
+
 _ID: Parameters = {"id": (int, ...)}
 
 METHODS: dict[str, tuple[Parameters, Callable[..., Any]]] = {
@@ -157,6 +169,8 @@ METHODS: dict[str, tuple[Parameters, Callable[..., Any]]] = {
     "piece": (_ID, _piece),
     "notes": (_ID, lambda index, _, piece_id: notes_to_json(index.notes(piece_id))),
     "pitch_classes": (_ID, lambda index, _, piece_id: index.pitch_classes(piece_id).tolist()),
+    "align": ({"a": (int, ...), "b": (int, ...)}, _align),
+    "tracklist": (_ID | {"query": (str, "")}, _tracklist),
     "info": ({}, lambda index, _: index.info()),
     "fields": ({}, lambda index, _: index.fields()),
     "field_counts": ({"field": (str, ...)}, lambda index, _, field: index.field_counts(field)),

@@ -14,10 +14,11 @@ from pcsearch.notes import Notes
 from pcsearch.query import Pattern, Query, parse
 from pcsearch.query.files import music_of
 from pcsearch.query.filters import Fields
-from pcsearch.results import Piece, Results
+from pcsearch.results import Hit, Piece, Results
 from pcsearch.runtime.caching import cached
 from pcsearch.runtime.threads import Cancel
 from pcsearch.search.browsing import Orders, Page, filters_only
+from pcsearch.search.names import trust
 from pcsearch.search.readings import best_reading
 from pcsearch.search.words.scoring import best_pieces, fit_words, piece_to_hit
 from pcsearch.search.words.vocabulary import Vocabulary
@@ -118,11 +119,21 @@ class Searcher:
             if request is None:
                 return self._list(snapshot, query)
             from pcsearch.search import exact, results
+            from pcsearch.search.groups import grouped
 
             request = dataclasses.replace(request, cancel=cancel, quick=quick)
             if request.pattern.is_rhythm or request.pattern.kinds is not None:
                 return exact.answer(request, self.lines(snapshot))
-            return results.answer(request)
+            found = results.answer(request)
+            if quick:
+                return found
+            hits = grouped(request, found.hits, lambda hit: self._trust(snapshot, hit))
+            return dataclasses.replace(found, hits=hits)
+
+    def _trust(self, snapshot: Snapshot, hit: Hit) -> tuple[int, ...]:
+        """A store without a word index would take longer to count its names than to search."""
+        indexed = word_index.is_current(snapshot.state)
+        return trust(snapshot.piece(hit.id), self._vocabulary.of(snapshot) if indexed else None)
 
     @contextlib.contextmanager
     def request(

@@ -117,7 +117,8 @@ class Shard:
         )
 
     def _outward(self, item: Any) -> Any:
-        return dataclasses.replace(item, id=item.id * self.base + self.number)
+        ids = {name: getattr(item, name) for name in ("id", "group") if hasattr(item, name)}
+        return dataclasses.replace(item, **{k: v * self.base + self.number for k, v in ids.items()})
 
     def _fields(self) -> _ShardFields:
         with self._index.store.read() as snapshot:

@@ -1,5 +1,7 @@
 """`tracklist` and `identify`, on a tape of seeded arrangements."""
 
+import asyncio
+import contextlib
 import csv
 import io
 import json
@@ -8,8 +10,9 @@ import numpy as np
 import pytest
 from arrangements import TAPE, broken, joined, progression, shelf
 
-from pcsearch import Index, Notes, PieceNotFoundError, QueryError, Tracklist, cli
+from pcsearch import Alignment, Index, Notes, PieceNotFoundError, QueryError, Tracklist, cli
 from pcsearch.notes.track_lines import lines_to_tracks
+from pcsearch.remote.service import Service
 from pcsearch.works.tapes.activity import music_runs, sounds
 from pcsearch.works.tapes.formats import FORMATS
 from pcsearch.works.tapes.tracks import Track
@@ -129,3 +132,16 @@ def test_the_review_asks_about_what_is_not_sure(index, monkeypatch):
 def test_only_a_stored_tape_can_keep_names(index):
     with pytest.raises(PieceNotFoundError, match="Add it"):
         index.accept([index.tracklist("tapes/reel.wav")])
+
+
+def test_a_server_answers_for_stored_pieces_and_hides_paths_from_strangers(index):
+    index.add("tapes")
+    tape = next(piece.id for piece in index.pieces() if piece.title == "reel")
+    with contextlib.closing(Service(index)) as service:
+
+        def call(method, **params):
+            return json.loads(json.dumps(asyncio.run(service.call(method, params, local=False))))
+
+        found = Tracklist.from_json(call("tracklist", id=tape))
+        assert (found.path, found.tracks) == ("tapes/reel.wav", index.tracklist(tape).tracks)
+        assert Alignment.from_json(call("align", a=tape, b=3)) == index.align(tape, 3)

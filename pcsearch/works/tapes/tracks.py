@@ -98,7 +98,7 @@ class Tracklist:
 
     def to_json(self) -> dict[str, Any]:
         tracks = list(map(asdict, self.tracks))
-        return {"file": self.path, "id": self.id, "seconds": self.seconds, "tracks": tracks}
+        return {"path": self.path, "id": self.id, "seconds": self.seconds, "tracks": tracks}
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Tracklist:
@@ -106,4 +106,4 @@ class Tracklist:
             Track(**item | {key: item[key] and tuple(item[key]) for key in ("bars", "place")})
             for item in data["tracks"]
         )
-        return cls(data["file"], data["seconds"], tuple(tracks), data["id"])
+        return cls(data["path"], data["seconds"], tuple(tracks), data["id"])
