@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from pcsearch.index import Index
     from pcsearch.ingest import Report
     from pcsearch.notes import Notes
+    from pcsearch.patterns.occurrences import Occurrences
+    from pcsearch.patterns.records import PatternOccurrence, Theme
     from pcsearch.remote.client import connect
     from pcsearch.results import Hit, Occurrence, Piece, Provenance, Results
     from pcsearch.shards import Shards
@@ -39,6 +41,8 @@ __all__ = [
     "Index",
     "Notes",
     "Occurrence",
+    "Occurrences",
+    "PatternOccurrence",
     "PcsearchError",
     "Piece",
     "PieceNotFoundError",
@@ -54,6 +58,7 @@ __all__ = [
     "StoreNotFoundError",
     "StoreReadOnlyError",
     "StoreVersionError",
+    "Theme",
     "Track",
     "Tracklist",
     "connect",
@@ -66,6 +71,8 @@ _MODULES = {
     "Index": "index",
     "Notes": "notes",
     "Occurrence": "results",
+    "Occurrences": "patterns.occurrences",
+    "PatternOccurrence": "patterns.records",
     "Piece": "results",
     "Provenance": "results",
     "Report": "ingest",
@@ -73,6 +80,7 @@ _MODULES = {
     "Shards": "shards",
     "Track": "works.tapes.tracks",
     "Tracklist": "works.tapes.tracks",
+    "Theme": "patterns.records",
     "connect": "remote.client",
 }
 

@@ -17,7 +17,8 @@ from pcsearch.ingest import Report
 from pcsearch.ingest.transfer.merging import merge
 from pcsearch.notes import Notes
 from pcsearch.patterns.occurrences import Occurrences
-from pcsearch.patterns.syntax import local_music, parse_pattern
+from pcsearch.patterns.records import PatternOccurrence, Tally, Theme
+from pcsearch.patterns.syntax import PatternQuery, local_music, parse_pattern
 from pcsearch.query import Query
 from pcsearch.results import Piece, Results
 from pcsearch.runtime.aliases import PathLike, Progress
@@ -87,7 +88,7 @@ class Index:
         `notes` is the music, in place of any `file:`. `cancel` is polled between kernels, and
         ends the search with `CancelledError` when it returns true.
         """
-        return self._searcher.search(query, notes, cancel)
+        return self._searcher.search(query, notes, cancel).drawn_from(self.notes)
 
     def find(self, query: str, *, cancel: Cancel = None) -> Occurrences:
         """An iterator of every occurrence of a pattern, as docs/patterns.md defines them. It also
@@ -100,6 +101,24 @@ class Index:
             lambda: finder.occurrences(searcher, wanted, cancel),
             lambda chance: finder.tallies(searcher, wanted, chance, cancel),
         )
+
+    def find_page(
+        self, wanted: PatternQuery, first: int, skip: int, limit: int, cancel: Cancel = None
+    ) -> list[PatternOccurrence]:
+        """For servers: `limit` occurrences from the piece `first` on, less its first `skip`."""
+        return finder.page(self._searcher, wanted, first, skip, limit, cancel)
+
+    def count_page(
+        self, wanted: PatternQuery, chance: bool, first: int, limit: int, cancel: Cancel = None
+    ) -> list[Tally]:
+        """For servers: the counts of `limit` pieces, from the piece `first` on."""
+        return finder.tallies(self._searcher, wanted, chance, cancel, first, limit)
+
+    def themes(self, piece_id: int, count: int = 5) -> list[Theme]:
+        """The tunes that a piece repeats, the most telling first. Each has a `query`."""
+        from pcsearch.patterns.themes import notes_to_themes
+
+        return notes_to_themes(self.notes(piece_id), count)
 
     def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
         """The results of each query, in order."""

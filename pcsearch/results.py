@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from pcsearch.notes.track_lines import lines_to_tracks
+
+if TYPE_CHECKING:
+    from pcsearch.notes import Notes
 
 #: A hit with this confidence or more is convincing.
 CONVINCING = 0.5
@@ -170,6 +173,19 @@ class Results(Sequence[Hit]):
         if self.verdict == "none":
             return "No convincing match."
         return "" if self.hits else "No piece fits the filters."
+
+    def drawn_from(self, notes_of: Callable[[int], Notes]) -> Results:
+        """Say where a notebook may get the notes for the hits' piano rolls."""
+        vars(self)["_notes_of"] = notes_of
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        return _fields(self)
+
+    def _repr_html_(self) -> str:
+        from pcsearch.notes.html import results_to_html
+
+        return results_to_html(self, vars(self).get("_notes_of"))
 
     def to_json(self) -> dict[str, Any]:
         """The object of `search --json`, of the socket and of HTTP."""

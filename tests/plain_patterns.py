@@ -40,11 +40,11 @@ def parts_of(notes, apart):
     return [list(chords.values()) for chords in parts.values()]
 
 
-def outer_line(chords, side):
+def outer_line(chords, side, legato):
     line = []
     for chord in chords:
         note = chord[-1 if side > 0 else 0]
-        if not (line and side * (line[-1].pitch - note.pitch) > 0 and covers(line[-1], note)):
+        if not (line and side * (line[-1].pitch - note.pitch) > legato and covers(line[-1], note)):
             line.append(note)
     return [[note] for note in line]
 
@@ -53,7 +53,8 @@ def lines_of(notes, voice):
     if voice == "any":
         return parts_of(notes, True)
     sides = {"outer": (1, -1), "top": (1,), "bass": (-1,)}[voice]
-    return [outer_line(part, side) for part in parts_of(notes, voice == "outer") for side in sides]
+    parts = parts_of(notes, voice == "outer")
+    return [outer_line(part, side, 0 if notes.notated else 2) for part in parts for side in sides]
 
 
 def successors(line, k, note, voice):

@@ -27,6 +27,8 @@ COMMANDS = {
     "list": ("pieces:list_pieces", "List the pieces."),
     "info": ("pieces:info", "Describe the store, or one piece."),
     "search": ("search:search", "Search once."),
+    "find": ("find:find", "List or count every occurrence of a pattern."),
+    "themes": ("find:themes", "List the tunes that pieces repeat."),
     "identify": ("identify:identify", "Find the best matches of files, as CSV."),
     "tracklist": ("tracklist:tracklist", "Say what is played when in a long recording."),
     "accept": ("accept:accept", "Name recordings by what is played in them."),
@@ -59,7 +61,7 @@ def command(name: str | None) -> Any:
         epilog=None if name else _overview(),
         # A query may start with -composer:, and a mistyped command gets its own message.
         context_settings={
-            "ignore_unknown_options": name == "search",
+            "ignore_unknown_options": name in ("search", "find"),
             "allow_extra_args": name is None,
             "allow_interspersed_args": name is not None,
         },

@@ -22,6 +22,7 @@ TOP, BASS, WHOLE = 1, 2, 4  # what is drawn from each part
 NO_STEP = 255
 PADDING = 96  # of `steps`, for vector loads
 COVER_MILLISECONDS = 200
+LEGATO = 2  # semitones: in a performance, notes so near overlap and are still one line
 KIND_BITS = 0xFF  # of a word that stands for a chord
 _MIDDLE = 12 * 2700  # of a shuffled line's pitches, which wander over 16 bits
 
@@ -50,13 +51,16 @@ def lines_of(piece: np.ndarray) -> Any:
 
 
 @inline
-def _outer_line(sounds: Any, outer: np.ndarray, side: int, lines: Any, size: int) -> int:
-    """Append those of the chords' outer notes that the line's last note does not cover."""
+def _outer_line(sounds: Any, outer: Any, side: int, legato: int, lines: Any, size: int) -> int:
+    """Append those of the chords' outer notes that the line's last note does not cover.
+
+    A note covers none within `legato` semitones of it.
+    """
     (words, onsets, durations), (steps, notes) = sounds, lines
     last, end, first = 0, np.int64(0), size
     for note in outer:
         pitch = note_pitch(words[note])
-        hidden = (side * (last - pitch) > 0) & covers(end, onsets[note], durations[note])
+        hidden = (side * (last - pitch) > legato) & covers(end, onsets[note], durations[note])
         steps[size], notes[size] = np.uint32(pitch + 132 - last) % np.uint32(12), note
         size += not hidden
         last = last if hidden else pitch
@@ -76,7 +80,7 @@ def draw_lines(piece: np.ndarray, order: np.ndarray, bounds: np.ndarray, drawn: 
         number += starts_chord(words[n])
         chord[n] = number
     lowest, highest = np.empty(len(words) + 1, np.int32), np.empty(len(words), np.int32)
-    size = 0
+    size, legato = 0, 0 if piece[NOTATED] else LEGATO
     for k in range(len(bounds) - 1):
         part, count, previous = order[bounds[k] : bounds[k + 1]], 0, chord[0] - 1
         for note in part:
@@ -90,9 +94,12 @@ def draw_lines(piece: np.ndarray, order: np.ndarray, bounds: np.ndarray, drawn: 
             notes[size], size = -1, size + 1
         before = size
         if drawn & TOP:
-            size = _outer_line(sounds, highest[:count], 1, (steps, notes), size)
+            size = _outer_line(sounds, highest[:count], 1, legato, (steps, notes), size)
         if drawn & BASS:
-            middle, size = size, _outer_line(sounds, lowest[:count], -1, (steps, notes), size)
+            middle, size = (
+                size,
+                _outer_line(sounds, lowest[:count], -1, legato, (steps, notes), size),
+            )
             if middle - before == size - middle == len(part) + 1:
                 size = middle  # the part is one line
     steps[size : size + PADDING] = NO_STEP

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
-from pcsearch.notes.display import printable
+from pcsearch.errors import PcsearchError
+from pcsearch.notes.display import confidence_to_text, printable, seconds_to_clock, shift_to_text
 from pcsearch.notes.notes import Notes
 
 SHOWN = 20  # rows that have a piano roll
@@ -27,6 +30,23 @@ def table_to_html(headings: Sequence[str], rows: Iterable[Sequence[str]], captio
     table = f"<table><thead>{head}</thead><tbody>{body}</tbody></table>"
     # The classes keep MathJax from reading a title's dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore"><p>{_escaped(caption)}</p>{table}</div>'
+
+
+def results_to_html(results: Any, notes_of: Callable[[int], Notes] | None) -> str:
+    """`Results`. A hit has no roll if its store has been closed, or its piece removed."""
+    rows = []
+    for k, hit in enumerate(results):
+        row, roll = [str(hit.id), hit.title, confidence_to_text(hit.confidence)], ""
+        if results.has_places:
+            if notes_of is not None and k < SHOWN:
+                with contextlib.suppress(PcsearchError):
+                    marked = [note for _, note in hit.matches]
+                    roll = piano_roll(notes_of(hit.id), hit.start, hit.end, marked)
+            place = seconds_to_clock(hit.start) if hit.bar is None else f"bar {hit.bar}"
+            row += [place, shift_to_text(hit.shift), roll]
+        rows.append(row)
+    headings = ["Id", "Piece", "Confidence", *["At", "Key", ""] * results.has_places]
+    return table_to_html(headings, rows, f"{results.advice} {results.reading}".strip())
 
 
 def _escaped(cell: str) -> str:

@@ -10,7 +10,8 @@ import numpy as np
 from pcsearch.kernels import lines as layout
 from pcsearch.kernels.chord_labels import chord_line
 from pcsearch.kernels.pattern_scan import MISSING
-from pcsearch.notes import chords
+from pcsearch.notes import Notes, chords, notes_to_chords
+from pcsearch.notes.standardise import seconds_to_milliseconds
 from pcsearch.runtime.threads import Cancel, run_all
 from pcsearch.store import Snapshot, records
 from pcsearch.store.corpus import Corpus
@@ -110,6 +111,7 @@ def fill_row(row: np.ndarray, drawn: Drawn) -> None:
 
 def _draw(piece: np.ndarray, record: dict, voice: str, is_noisy: bool) -> Drawn:
     part, bar, beat = (records.record_to_column(record, name) for name in ("part", "bar", "beat"))
+    piece[layout.NOTATED] = record["notated"]
     count, arrays = piece[layout.NOTE_COUNT], {}
     if any(column is not None for column in (part, bar, beat)):
         arrays[layout.MARKS] = marks = np.full((count, 3), MISSING, np.int32)
@@ -121,13 +123,29 @@ def _draw(piece: np.ndarray, record: dict, voice: str, is_noisy: bool) -> Drawn:
         line = chord_line(piece, is_noisy, *_chord_tables())
         arrays |= zip((*columns, layout.ORIGIN), line, strict=True)
         return Drawn(arrays, record["notated"])
-    drawn, by_part = _DRAWN[voice]
+    arrays[layout.STEPS], arrays[layout.NOTES] = _draw_lines(piece, part, voice)
+    return Drawn(arrays, record["notated"])
+
+
+def _draw_lines(piece: np.ndarray, part: np.ndarray | None, voice: str) -> tuple[np.ndarray, ...]:
+    (drawn, by_part), count = _DRAWN[voice], piece[layout.NOTE_COUNT]
     order, bounds = np.arange(count), np.array([0, count])
     if part is not None and by_part:
         order = np.argsort(part, kind="stable")
         bounds = np.flatnonzero(np.diff(part[order].astype(np.int64), prepend=-1, append=-1))
-    arrays[layout.STEPS], arrays[layout.NOTES] = layout.draw_lines(piece, order, bounds, drawn)
-    return Drawn(arrays, record["notated"])
+    return layout.draw_lines(piece, order, bounds, drawn)
+
+
+def notes_to_lines(notes: Notes, voice: str) -> np.ndarray:
+    """The lines that `find` would draw if the notes were stored: indices, with -1 after each."""
+    starts = np.diff(notes_to_chords(notes), prepend=-1)
+    onset, duration = map(seconds_to_milliseconds, (notes.onset, notes.duration))
+    words = (notes.pitch | starts << 7).astype(np.uint64) << np.uint64(48)
+    columns = words, onset.astype(np.uint32), np.minimum(duration, 2**16 - 1).astype(np.uint16)
+    piece = np.zeros(layout.COLUMNS, np.int64)
+    piece[: layout.NOTE_COUNT] = [column.ctypes.data for column in columns]
+    piece[layout.NOTE_COUNT], piece[layout.NOTATED] = len(notes), notes.notated
+    return _draw_lines(piece, notes.part, voice)[1]
 
 
 @functools.cache

@@ -20,6 +20,15 @@ from pcsearch import limits
 from pcsearch.errors import PieceNotFoundError
 from pcsearch.notes import Notes
 from pcsearch.notes.notes import COLUMNS
+from pcsearch.patterns.occurrences import Occurrences
+from pcsearch.patterns.records import (
+    PatternOccurrence,
+    Tally,
+    Theme,
+    paged_occurrences,
+    paged_tallies,
+)
+from pcsearch.patterns.syntax import parse_pattern
 from pcsearch.query import Query, music_of, parse
 from pcsearch.remote.address import address_to_text, text_to_address
 from pcsearch.remote.channel import exchange, open_channel
@@ -107,7 +116,36 @@ class Client:
                 if parsed.note_range or parsed.time_range:
                     text += " notes=1.. time=0.."  # the last holds, so it is not cut again
         params = {"query": text, "notes": None if notes is None else notes_to_json(notes)}
-        return Results.from_json(self._call("search", params, cancel))
+        return Results.from_json(self._call("search", params, cancel)).drawn_from(self.notes)
+
+    def find(self, query: str, *, cancel: Cancel = None) -> Occurrences:
+        """As `Index.find`. It reads by pages, so it may see changes between them."""
+        size = limits.SERVER_PAGE
+        params: dict[str, Any] = {"query": query, "limit": size}
+
+        def music(parsed: Query) -> Notes:
+            if parsed.like is not None:
+                return self.notes(parsed.like)
+            params["notes"] = notes_to_json(notes := music_of(parsed))
+            return notes
+
+        def page(first: int, skip: int) -> list[PatternOccurrence]:
+            reply = self._call("find", params | {"first": first, "skip": skip}, cancel)
+            return list(map(PatternOccurrence.from_json, reply["occurrences"]))
+
+        def tallies(chance: bool, first: int) -> list[Tally]:
+            reply = self._call("count", params | {"chance": chance, "first": first}, cancel)
+            return [Tally(*map(piece.get, Tally._fields)) for piece in reply["pieces"]]
+
+        return Occurrences(
+            self,
+            parse_pattern(query, music).reading,
+            lambda: paged_occurrences(page, size),
+            lambda chance: paged_tallies(functools.partial(tallies, chance), size),
+        )
+
+    def themes(self, piece_id: int, count: int = 5) -> list[Theme]:
+        return list(map(Theme.from_json, self._call("themes", _id(piece_id) | {"count": count})))
 
     def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
         queries, stopped = [queries] if isinstance(queries, str) else queries, False

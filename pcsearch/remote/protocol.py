@@ -1,4 +1,4 @@
-"""One client's lines, and their replies: JSON-RPC 2.0, or a bare query."""
+"""One client's lines, and their replies: JSON-RPC 2.0, or a bare line."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from typing import Any
 from pcsearch import limits
 from pcsearch.errors import PcsearchError
 from pcsearch.remote.errors import AuthenticationError, ParseError, RequestError, error_to_json
+from pcsearch.remote.plain import TypedLines
 from pcsearch.remote.privacy import discreet
 from pcsearch.remote.service import Service, bind
 from pcsearch.remote.wire import decode, decode_exactly, encode
@@ -34,6 +35,7 @@ class Conversation:
         self._service, self._send = service, send
         self.trusted = not service.needs_token
         self.refused = False
+        self._typed = TypedLines(self._call)
         #: Whether the client is known to be on this machine, and so may see its paths.
         self.local = False
 
@@ -52,17 +54,12 @@ class Conversation:
         except PcsearchError as error:
             return await self._send(failure(error) + b"\n")
         if message is _BARE:
-            await self._send(await self._query(line) + b"\n")
+            async for part in self._typed.replies(line.decode()):
+                await self._send(part)
         elif isinstance(message, list):
             await self._batch(message)
         elif reply := await self._request(message):
             await self._send(reply + b"\n")
-
-    async def _query(self, line: bytes) -> bytes:
-        try:
-            return encode(await self._call("search", [line.decode()]))
-        except PcsearchError as error:
-            return encode({"error": error_to_json(error)})
 
     async def _batch(self, requests: list[Any]) -> None:
         """Each reply is sent as it is made, so that a batch takes no more memory than a request."""

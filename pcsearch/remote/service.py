@@ -12,6 +12,7 @@ from pcsearch import limits
 from pcsearch.errors import PcsearchError, QueryError
 from pcsearch.query import parse
 from pcsearch.query.syntax import shown
+from pcsearch.remote import patterns
 from pcsearch.remote.errors import MethodError, ParameterError, ServerError
 from pcsearch.remote.privacy import Paths
 from pcsearch.remote.scheduler import Scheduler
@@ -24,7 +25,7 @@ if TYPE_CHECKING:
 #: Each parameter's type and default, in positional order. One whose default is `...` is needed.
 Parameters = dict[str, tuple[type, Any]]
 
-_EXPECTED = {str: "text", int: "a whole number from 0 up", dict: "an object"}
+_EXPECTED = {str: "text", int: "a whole number from 0 up", dict: "an object", bool: "true or false"}
 
 
 class Service:
@@ -111,10 +112,7 @@ def _search(index: Index, cancel: Cancel, text: str | None, sent: dict[str, Any]
         raise ParameterError('search needs a query, as in {"query": "C D E"}.')
     query = parse(text or "")
     if query.file is not None and sent is None:
-        raise QueryError(
-            "A server opens no files, so it refuses file:. Send the file's notes beside the query, "
-            "as `pcsearch search --server` does."
-        )
+        raise QueryError(patterns.NO_FILES)
     if query.top > limits.SERVER_TOP:
         raise QueryError(f"A server gives up to top={limits.SERVER_TOP} hits, not {query.top}.")
     notes = None if sent is None else json_to_notes(sent)
@@ -157,9 +155,19 @@ def _tracklist(index: Index, cancel: Cancel, piece_id: int, query: str) -> Any:
 
 
 _ID: Parameters = {"id": (int, ...)}
+_PAGE_AND_NOTES: Parameters = {"limit": (int, limits.SERVER_PAGE), "notes": (dict, None)}
 
 METHODS: dict[str, tuple[Parameters, Callable[..., Any]]] = {
     "search": ({"query": (str, None), "notes": (dict, None)}, _search),
+    "find": (
+        {"query": (str, ...), "first": (int, 0), "skip": (int, 0)} | _PAGE_AND_NOTES,
+        patterns.find,
+    ),
+    "count": (
+        {"query": (str, ...), "chance": (bool, False), "first": (int, 0)} | _PAGE_AND_NOTES,
+        patterns.count,
+    ),
+    "themes": (_ID | {"count": (int, 5)}, patterns.themes),
     "pieces": ({"after": (int, 0), "limit": (int, limits.SERVER_PAGE)}, _pieces),
     "browse": (
         {"query": (str, ""), "having": (dict, {}), "sort": (str, "title")}

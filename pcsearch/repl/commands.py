@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pcsearch.errors import PcsearchError, QueryError
 from pcsearch.query import quote
 from pcsearch.query.options import did_you_mean
-from pcsearch.repl import hits, manual
+from pcsearch.repl import hits, manual, patterns
 from pcsearch.repl.paths import typed_path
 from pcsearch.repl.report import print_report
 from pcsearch.repl.session import Session
@@ -140,6 +140,9 @@ COMMANDS = {
     "play": Command(hits.play, "[N [M]|query]", "Play a hit from the match, or the query"),
     "more": Command(_more, "", "The next page of hits"),
     "like": Command(_like, "[N]", "Search for music like hit N"),
+    "find": Command(patterns.find, "PATTERN", "Every exact occurrence of a pattern"),
+    "count": Command(patterns.count, "PATTERN [by=FIELD]", "Count them, beside chance"),
+    "themes": Command(patterns.themes, "[N]", "The tunes that hit N repeats"),
     "save": Command(hits.save, "[FILE]", "Write what /play played to a WAV file"),
     "add": Command(_add, "PATH", "Add a folder or a file to the store"),
     "set": Command(_set, "[OPTION=VALUE]", "Keep options for every query"),

@@ -87,7 +87,7 @@ class Session:
         query = parse(self.settings.apply(text))
         notes = sing() if sing else None
         if notes is None and query.file is not None:
-            notes = self._run("Reading", lambda _: music_of(query))
+            notes = self.run("Reading", lambda _: music_of(query))
         self.last = Search(query, notes, self._results(query, query.text, notes))
         self.chosen, self.sound = (1, 1), None
         return self.last
@@ -121,9 +121,9 @@ class Session:
         index = self.store
         if query.pattern is not None or query.like is not None or notes is not None:
             self.wait_until_warm()
-        return self._run("Searching", lambda cancel: index.search(text, notes=notes, cancel=cancel))
+        return self.run("Searching", lambda cancel: index.search(text, notes=notes, cancel=cancel))
 
-    def _run(self, label: str, work: Callable[[Callable[[], bool]], T]) -> T:
+    def run(self, label: str, work: Callable[[Callable[[], bool]], T]) -> T:
         """At the prompt, Ctrl-C comes back at once, whatever the work is in the middle of."""
         cancelled = threading.Event()
         if self.warming is None:

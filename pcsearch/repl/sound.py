@@ -21,10 +21,12 @@ def pattern_to_notes(pattern: Pattern) -> Notes:
     """Typed notes as one would sing them: each in the octave nearest the last. `?` is silent."""
     if pattern.notes is not None:
         return pattern.notes
-    pitches, last = [], 66
+    pitches, last, is_rhythm = [], 66, pattern.is_rhythm
     for k, pitch in enumerate(pattern.pitch.tolist()):
         if pattern.contour is not None:
             pitch = min(max(last + 2 * int(pattern.contour[k]), 36), 96)
+        elif is_rhythm:
+            pitch = 72
         elif pitch != ANY and not pattern.octave[k]:
             in_chord = k > 0 and pattern.chord[k] == pattern.chord[k - 1]
             lowest = min(max(last + 1 if in_chord else last - 6, 48), 84)

@@ -11,11 +11,14 @@ import numpy as np
 from pcsearch.errors import PieceNotFoundError, QueryError
 from pcsearch.index import Index
 from pcsearch.notes import Notes
+from pcsearch.patterns.records import PatternOccurrence, Tally, Theme
+from pcsearch.patterns.syntax import PatternQuery
 from pcsearch.query import Query
 from pcsearch.query.filters import Fields
 from pcsearch.results import Piece, Results
 from pcsearch.runtime.caching import cached
 from pcsearch.runtime.threads import Cancel
+from pcsearch.search import finder
 from pcsearch.search.browsing import Page
 from pcsearch.search.searcher import Listing, Searcher
 from pcsearch.store import Snapshot
@@ -115,6 +118,27 @@ class Shard:
             query_notes,
             self.fields() if query.filters else [],
         )
+
+    def find_page(
+        self, wanted: PatternQuery, first: int, skip: int, limit: int, cancel: Cancel = None
+    ) -> list[PatternOccurrence]:
+        own, is_ours = self._first_from(first), first % self.base == self.number
+        page = finder.page(self._searcher, wanted, own, skip * is_ours, limit, cancel)
+        return [found._replace(id=found.id * self.base + self.number) for found in page]
+
+    def count_page(
+        self, wanted: PatternQuery, chance: bool, first: int, limit: int, cancel: Cancel = None
+    ) -> list[Tally]:
+        own = self._first_from(first)
+        page = finder.tallies(self._searcher, wanted, chance, cancel, own, limit)
+        return [tally._replace(id=tally.id * self.base + self.number) for tally in page]
+
+    def themes(self, piece_id: int, count: int) -> list[Theme]:
+        return self._index.themes(self.piece(piece_id).id // self.base, count)
+
+    def _first_from(self, piece_id: int) -> int:
+        """The least id in this store that is not below that id of the whole."""
+        return -((self.number - piece_id) // self.base)
 
     def _outward(self, item: Any) -> Any:
         ids = {name: getattr(item, name) for name in ("id", "group") if hasattr(item, name)}

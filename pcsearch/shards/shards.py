@@ -17,6 +17,15 @@ import numpy as np
 from pcsearch.cluster import Cluster, Scheduler
 from pcsearch.errors import StoreError
 from pcsearch.notes import Notes, notes_to_pitch_classes
+from pcsearch.patterns.occurrences import Occurrences
+from pcsearch.patterns.records import (
+    PatternOccurrence,
+    Tally,
+    Theme,
+    paged_occurrences,
+    paged_tallies,
+)
+from pcsearch.patterns.syntax import PatternQuery, local_music, parse_pattern
 from pcsearch.query import Query, music_of, parse
 from pcsearch.results import Piece, Results
 from pcsearch.runtime.aliases import PathLike
@@ -31,6 +40,11 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _PAGE = 1000  # pieces fetched from a shard at once
+_FOUND = 10_000  # and occurrences, or counts
+
+
+def _by_id(streams: Iterable[Iterable[Any]]) -> Iterator[Any]:
+    return heapq.merge(*streams, key=lambda item: item.id)
 
 
 class Shards:
@@ -96,7 +110,46 @@ class Shards:
             answers = self._holder.ask(self._all, "search", one, music, like, cancel=cancel)
             return combine(one, answers)
 
-        return best_reading(query, run, has_notes=notes is not None)
+        return best_reading(query, run, has_notes=notes is not None).drawn_from(self.notes)
+
+    def find(self, query: str, *, cancel: Cancel = None) -> Occurrences:
+        """See `Index.find`. Each store is read by pages, so changes may show between them."""
+        wanted = parse_pattern(query, local_music(self.notes))
+        self._check_filters(wanted)
+
+        def ask(number: int, method: str, *values: Any) -> Any:
+            return self._holder.ask([number], method, wanted, *values, cancel=cancel)[0]
+
+        def occurrences(k: int) -> Iterator[PatternOccurrence]:
+            return paged_occurrences(lambda *place: ask(k, "find_page", *place, _FOUND), _FOUND)
+
+        def tallies(k: int, chance: bool) -> Iterator[Tally]:
+            return paged_tallies(lambda first: ask(k, "count_page", chance, first, _FOUND), _FOUND)
+
+        return Occurrences(
+            self,
+            wanted.reading,
+            lambda: _by_id(map(occurrences, self._all)),
+            lambda chance: _by_id(tallies(k, chance) for k in self._all),
+        )
+
+    def find_page(
+        self, wanted: PatternQuery, first: int, skip: int, limit: int, cancel: Cancel = None
+    ) -> list[PatternOccurrence]:
+        self._check_filters(wanted)
+        pages = self._holder.ask(self._all, "find_page", wanted, first, skip, limit, cancel=cancel)
+        return list(itertools.islice(_by_id(pages), limit))
+
+    def count_page(
+        self, wanted: PatternQuery, chance: bool, first: int, limit: int, cancel: Cancel = None
+    ) -> list[Tally]:
+        self._check_filters(wanted)
+        values = wanted, chance, first, limit
+        pages = self._holder.ask(self._all, "count_page", *values, cancel=cancel)
+        return list(itertools.islice(_by_id(pages), limit))
+
+    def themes(self, piece_id: int, count: int = 5) -> list[Theme]:
+        return self._ask_owner("themes", piece_id, count)
 
     def search_many(self, queries: Iterable[str | Query]) -> list[Results]:
         """The results of each query, in order. A cluster works on several at once."""
@@ -175,7 +228,12 @@ class Shards:
         each = self._holder.ask(self._all, "all_counts", field)
         return sorted_counts(sum(map(Counter, each), Counter()))
 
-    def _ask_owner(self, method: str, piece_id: int) -> Any:
+    def _check_filters(self, wanted: PatternQuery) -> None:
+        """A shard takes a field that it lacks as blank, so a mistyped one is caught here."""
+        if wanted.query.filters:
+            fields_of(self.fields()).select(wanted.query)
+
+    def _ask_owner(self, method: str, piece_id: int, *values: Any) -> Any:
         if not isinstance(piece_id, int | np.integer) or piece_id % self._base not in self._all:
             raise no_piece(piece_id)
-        return self._holder.ask([int(piece_id) % self._base], method, int(piece_id))[0]
+        return self._holder.ask([int(piece_id) % self._base], method, int(piece_id), *values)[0]
