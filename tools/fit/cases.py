@@ -96,6 +96,8 @@ class Collection:
         if case.task.endswith(AS_SET):
             return self.request(case)
         own, others = SETTINGS[case.home]
+        if case.home == "rendered-fit" and case.pattern.notes is not None:
+            others = others[1:]  # pianists play many of these scores, and not all are labelled
         elsewhere = rng.random() < 0.15
         beside = [name for name in others if rng.random() < 0.4]
         request = self.request(case, [str(rng.choice(others))] if elsewhere else own + beside)
