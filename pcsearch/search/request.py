@@ -86,17 +86,12 @@ class Request:
         return bool(2 * (self.pattern.gap > 0).sum() >= len(self.string))
 
     @cached
-    def is_tune(self) -> bool:
-        """Surely one: nobody writes flattened chords with a rhythm, or only a few notes of them."""
-        plain = self.has_rhythm or self.pattern.contour is not None or len(self.string) <= FEW_NOTES
-        return plain and not self.has_chords
-
-    @cached
     def tunefulness(self) -> float:
         """Nats in favour of the query being a tune and not flattened chords, from -8 to 8."""
         if self.has_chords:
             return -8.0
-        if self.is_tune:
+        # Nobody writes flattened chords with a rhythm, or only a few notes of them.
+        if self.has_rhythm or self.pattern.contour is not None or len(self.string) <= FEW_NOTES:
             return 8.0
         return float(np.clip((self.surprises["chords"] - self.surprises["tune"]).sum(), -8, 8))
 
