@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pcsearch import limits, readers
 from pcsearch.errors import QueryError, ReadError
 from pcsearch.ingest.files.paths import canonical
@@ -110,7 +112,8 @@ def _answer(searcher: Searcher, music: Music, query: Query) -> Identified | Read
 
 
 def _times(hit: Hit, notes: Notes) -> tuple[float, float]:
-    matched = notes[[ours for ours, _ in hit.matches if ours < len(notes)] or slice(None)]
+    which = [ours for ours, _ in hit.matches if ours < len(notes)]
+    matched = notes[np.array(which)] if which else notes
     return float(matched.onset.min()), round(matched.seconds, 3)
 
 

@@ -39,8 +39,8 @@ def stretches(notes: Notes, runs: np.ndarray, spots: list[Spot]) -> list[Stretch
     music: list[Stretch] = []
     for before, after in zip([None, *named], [*named, None], strict=True):
         low, high = before.end if before else 0.0, after.start if after else np.inf
-        rest = runs[np.searchsorted(runs[:, 1], low) : np.searchsorted(runs[:, 0], high)]
-        rest = [Stretch(max(start, low), min(end, high), []) for start, end in rest.tolist()]
+        some = runs[np.searchsorted(runs[:, 1], low) : np.searchsorted(runs[:, 0], high)]
+        rest = [Stretch(max(start, low), min(end, high), []) for start, end in some.tolist()]
         music += [*_share_out(notes, before, rest, after), *([after] if after else [])]
     return _with_margins(music)
 
@@ -50,8 +50,8 @@ def _with_margins(music: list[Stretch]) -> list[Stretch]:
     for before, after in zip(music, [*music[1:], None], strict=False):
         gap = after.start - before.end if after else np.inf
         before.end += min(RING, gap * RING / (RING + LEAD_IN))
-    for before, after in zip([None, *music], music, strict=False):
-        after.start = max(after.start - LEAD_IN, before.end if before else 0.0)
+    for earliest, part in zip([0.0, *(part.end for part in music)], music, strict=False):
+        part.start = max(part.start - LEAD_IN, earliest)
     return music
 
 
