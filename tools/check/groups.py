@@ -42,11 +42,11 @@ def main(data: Path, store: Path) -> None:
                 for a, b in itertools.combinations(names, 2):
                     if listed := (a in case["relevant"]) + (b in case["relevant"]):
                         pairs[listed == 2, group.get(a, a) == group.get(b, b)] += 1
-            right = pairs[True, True]
+            right, wrong, missed = pairs[True, True], pairs[False, True], pairs[True, False]
             print(
-                f"{task}: precision {right / (right + pairs[False, True]):.3f}, recall "
-                f"{right / (right + pairs[True, False]):.3f}, of {right + pairs[True, False]} pairs. "
-                f"Grouping took {spent['grouping'] / spent['search']:.1%} of the searches' CPU time."
+                f"{task}: precision {right / (right + wrong):.3f}, "
+                f"recall {right / (right + missed):.3f}, of {right + missed} pairs. "
+                f"Grouping took {spent['grouping'] / spent['search']:.1%} of the CPU time."
             )
 
 
