@@ -16,10 +16,10 @@ from pcsearch.kernels.voices import EDGES, MAX_COST, NAT
 from pcsearch.notes.evidence import CHANCES, COLUMNS, FRAMES_A_SECOND, PITCH
 
 HEAD = 3  # frames
-LEAST_STRENGTH = 0.04
 LONGEST_FRAMES, REACH = 100, 24
-#: Nats: for each of doubt; for each frame, by the log of how far it is behind; for a sure start.
-DOUBT, BEHIND, PASSED = 1.0, 0.25, 1.5
+#: The least strength of a note. Then nats: for each of doubt; for each frame, by the log of how
+#: far it is behind; and for a sure start.
+CHARGES = ("least_strength", "doubt", "behind", "passed")
 _LOGS = np.log(CHANCES + 0.08)
 
 
@@ -36,8 +36,11 @@ def _strength(frames: Any, t: int, c: int) -> float:
 
 
 @kernel
-def evidence_to_graph(address: int, first: int, stop: int) -> tuple[np.ndarray, np.ndarray]:
+def evidence_to_graph(
+    address: int, first: int, stop: int, charges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """The graph of some of the frames at an address, and its notes' onsets in milliseconds."""
+    least, doubt, lagging, passing = charges[0], charges[1], charges[2], charges[3]
     frames = array_at(address + first * COLUMNS, (stop - first) * COLUMNS, np.uint8)
     count = max(0, stop - first - HEAD)
     strength, behind = np.zeros((count + 4, 12)), np.zeros((count + 1, 12))
@@ -54,15 +57,15 @@ def evidence_to_graph(address: int, first: int, stop: int) -> tuple[np.ndarray, 
     for t in range(count):
         for c in range(12):
             own = strength[t + 2, c]
-            earlier = max(strength[t, c], strength[t + 1, c], LEAST_STRENGTH)
+            earlier = max(strength[t, c], strength[t + 1, c], least)
             if own <= earlier or own < max(strength[t + 3, c], strength[t + 4, c]):
                 continue
             keys[:] = MAX_COST << 6
             for k in range(n - 1, max(-1, n - 1 - REACH), -1):
                 start, held = notes[k, 0], notes[k, 1]
                 if 2 <= t - start <= LONGEST_FRAMES:
-                    cost = BEHIND * (behind[t, held] - behind[start, held]) - DOUBT * np.log(own)
-                    cost += PASSED * (passed[n] - passed[k + 1])
+                    cost = lagging * (behind[t, held] - behind[start, held]) - doubt * np.log(own)
+                    cost += passing * (passed[n] - passed[k + 1])
                     key = np.int64(NAT * cost + 0.5) << 6 | n - k
                     for edge in range(EDGES):
                         keys[edge], key = min(keys[edge], key), max(keys[edge], key)

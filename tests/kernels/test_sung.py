@@ -122,7 +122,9 @@ def test_clear_evidence_becomes_a_chain_of_its_notes():
     held, starts = 0.9 * np.eye(12)[pitch % 12], np.zeros((len(pitch), 12))
     starts[first, tune.pitch % 12] = 0.8
     frames = evidence.pack(held, starts, pitch)
-    graph, onset = evidence_to_graph(frames.ctypes.data, 0, len(frames))
+    graph, onset = evidence_to_graph(
+        frames.ctypes.data, 0, len(frames), np.array([0.04, 1, 0.25, 1.5])
+    )
     assert (graph >> 48 & 127).tolist() == tune.pitch.tolist()
     assert onset.tolist() == (first * 50).tolist()
     assert (graph[1:] & 63 == 1).all()

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from pcsearch.query import Pattern, parse
-from pcsearch.search.channels.sung import channel
+from pcsearch.search.channels.sung import channel, recordings
 from pcsearch.search.channels.sung.lattice import notes_to_lattice
 from pcsearch.search.channels.sung.paths import CUE_NAMES
 from pcsearch.search.weights import WEIGHTS
@@ -25,6 +25,7 @@ from tools.support.tasks import fold_of
 TEMPO_SPREAD = 0.5
 #: Hums from the middle of a tune are few in the data, and each counts as this many.
 MIDDLE_COPIES = 3
+IN_RECORDINGS = ("band-tunes-rhythm", "song-tunes-rhythm")
 
 
 def to_case(music: Collection, hum: Hum, task: str = "") -> Case:
@@ -57,7 +58,8 @@ def hums(music: Collection, rng: np.random.Generator) -> Iterator[Case]:
     for case in whole:
         yield dataclasses.replace(case, right=[], ignored=case.right + case.ignored)
     yield from (_opening(case, rng.uniform(1, 5)) for case in whole[::2])
-    yield from synthetic(music, "themes-rhythm", 1) + synthetic(music, "band-tunes-rhythm", 1) * 2
+    for task in ("themes-rhythm", *IN_RECORDINGS, *IN_RECORDINGS):
+        yield from synthetic(music, task, int(rng.integers(2, 100)))
 
 
 def paths_of(
@@ -90,6 +92,28 @@ def reciprocal_rank(case: Case, rows: np.ndarray, worth: np.ndarray) -> float:
     return float(total[case.right].any() and 1 / (total >= total[case.right].max()).sum())
 
 
+def save_cues(name: str, found: cues.Found) -> None:
+    weights = zip(CUE_NAMES, fit_cues(found).round(3).tolist(), strict=True)
+    tasks = Counter(case.task for case, _, _ in found)
+    save_weights(name, "cues", {cue: weight for cue, weight in weights if weight}, tasks)
+
+
+def train_recordings(music: Collection, *, every: int = 1, folds: bool = False) -> None:
+    """The cues of `sung_heard`, on synthetic hums. `folds` are by work."""
+    found, ranks = [], {}
+    for case in [case for task in IN_RECORDINGS for case in synthetic(music, task, 0)][::every]:
+        if lattice := notes_to_lattice(case.pattern.notes):
+            *_, (paths, _) = recordings.find_paths(music.request(case), lattice)
+            found.append((case, paths.rows, paths.cues))
+    save_cues("sung_heard", found)
+    for half in (0, 1) if folds else ():
+        weights = fit_cues([item for item in found if item[0].fold % 2 != half])
+        for case, rows, own in (item for item in found if item[0].fold % 2 == half):
+            ranks.setdefault(case.task, []).append(reciprocal_rank(case, rows, own @ weights) == 1)
+    for task, own in ranks.items():
+        print(f"{task}: first {np.mean(own):.3f}, on works not fitted on")
+
+
 def train(music: Collection, *, every: int = 1, folds: bool = False) -> None:
     aligned = [(hum, found) for hum in real_hums(music.data) if (found := align(music.data, hum))]
     tasks = Counter(hum.task for hum, _ in aligned)
@@ -97,9 +121,7 @@ def train(music: Collection, *, every: int = 1, folds: bool = False) -> None:
     cases = real(music)
     made = synthetic(music, "themes-rhythm", 0)
     found = paths_of(music, cases, spread=TEMPO_SPREAD, beside=4) + paths_of(music, made[::every])
-    weights = zip(CUE_NAMES, fit_cues(found).round(3).tolist(), strict=True)
-    tasks = Counter(case.task for case, _, _ in found)
-    save_weights("sung", "cues", {cue: weight for cue, weight in weights if weight}, tasks)
+    save_cues("sung", found)
 
     ranks: dict[str, list[float]] = {}
     for half in (0, 1) if folds else ():

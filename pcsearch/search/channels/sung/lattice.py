@@ -16,7 +16,7 @@ from pcsearch.runtime.caching import cached
 from pcsearch.search.weights import WEIGHTS
 
 REACH = 12  # a segment passes fewer cuts than this
-KEPT_REACH = 3  # and it spans no more than this of the likely ones
+KEPT_REACH = 4  # and it spans no more than this of the likely ones
 SALIENCE = np.array([3.0, 1.5, 0.5, 1.0, 0.5, 0.5])  # of each of a cut's cues
 LEAST_SALIENCE = 0.5
 UNCLEAR_NOISE = 0.45  # a frame with more has no pitch

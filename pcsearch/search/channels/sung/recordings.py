@@ -12,7 +12,7 @@ import numpy as np
 
 from pcsearch.kernels import sketch
 from pcsearch.kernels.evidence import nearest_notes, opening_ends
-from pcsearch.kernels.evidence_graph import evidence_to_graph
+from pcsearch.kernels.evidence_graph import CHARGES, evidence_to_graph
 from pcsearch.runtime.threads import run_all
 from pcsearch.search.candidates import in_any_shift
 from pcsearch.search.channel import Channel, Turn
@@ -29,6 +29,8 @@ from pcsearch.search.weights import WEIGHTS
 ROUNDS = ((12_000, 24, 60), (1_000_000, 3000, 300))
 SKETCHED_NOTES = 24
 MARGIN_FRAMES = 60
+#: The graph has doubtful notes between the true ones, so it shows no pauses.
+_PAUSES = [CUE_NAMES.index(cue) for cue in ("after_pause", "long_last")]
 _PLACE = [CUE_NAMES.index(cue) for cue in ("opens_piece", "near_opening", "depth", "piece_length")]
 
 
@@ -49,9 +51,10 @@ def _stretches(request: Request, whole: int, blocks: int) -> tuple[np.ndarray, b
 
 
 def _paths_in(request: Request, lattice: Lattice, stretches: np.ndarray, wanted: int) -> Paths:
-    corpus = request.corpus
+    corpus, charges = request.corpus, WEIGHTS["sung_heard"]["charges"]
+    costs = np.array([charges[name] for name in CHARGES], float)
     graphs = run_all(
-        lambda span: evidence_to_graph(corpus.address["frames"][span[0]], span[1], span[2]),
+        lambda span: evidence_to_graph(corpus.address["frames"][span[0]], span[1], span[2], costs),
         stretches.tolist(),
         request.cancel,
     )
@@ -60,13 +63,13 @@ def _paths_in(request: Request, lattice: Lattice, stretches: np.ndarray, wanted:
     firsts, some = np.cumsum(counts) - counts, np.flatnonzero(counts)
     pieces = graph.ctypes.data + 8 * firsts, onset.ctypes.data + 4 * firsts, counts, 0 * counts
     spans = np.column_stack([some, 0 * some, counts[some], 0 * some])
-    charges = WEIGHTS["sung_heard"]["charges"]
     found = best_paths(lattice, pieces, spans, wanted, request.cancel, charges)
     at, rows = firsts[found.rows, None] + found.notes, stretches[found.rows, 0]
     notes = onset[at].astype(np.int64) << 7 | (graph[at] >> 48 & 127).astype(np.int64)
     found = found._replace(rows=rows, notes=np.where(found.notes < 0, -1, notes))
     seconds = (found.firsts >> 7) / 1000
     place = 0 * rows, 1 / (1 + seconds / 8), np.log1p(seconds / 4), np.log(corpus.frames[rows])
+    found.cues[:, _PAUSES] = 0
     found.cues[:, _PLACE] = np.column_stack(place)
     late = 1000 * seconds > opening_ends(heard_paths.note_columns(request), rows, OPENING)
     return channel.asked_for(request, found, late)
