@@ -22,7 +22,7 @@ NEVER = np.float32(-1e9)
 TERMS = ("onset", "head", "behind", "starts", "tuneful")
 _ONSET, _HEAD, _BEHIND, _STARTS, _TUNEFUL = range(5)
 #: What is added to a probability before its logarithm is taken, so that no note costs too much.
-ONSET_FLOOR, HEAD_FLOOR, BEHIND_FLOOR = 0.02, 0.03, 0.08
+ONSET_FLOOR, HEAD_FLOOR, BEHIND_FLOOR = 0.008, 0.008, 0.015
 
 _EARLY = 130  # milliseconds by which a stored note may start before the one that was heard
 _ANY = 12  # the tables' row for a wildcard

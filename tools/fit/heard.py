@@ -21,13 +21,13 @@ FOLDERS = ["bands", "songs", "rendered-fit"]
 #: The paths depend on the weights, so more are found after each fit, and all are kept.
 ROUNDS = 2
 #: Where the fit starts, and how firmly it is held there.
-_EITHER = {"onset_repeated": -0.1, "head_repeated": -0.15, "unusual_tempo": -1.0}
+_EITHER = {"onset_repeated": -0.1, "head_repeated": -0.1, "unusual_tempo": -1.0}
 GUESSES = {
     "cues": _EITHER
-    | {"onset": 0.35, "head": 0.35, "behind_paced": -1.2, "starts": -0.6}
+    | {"onset": 0.3, "head": 0.2, "behind_paced": -0.7, "starts": -0.6}
     | {"shorter": -1.0, "longer": -0.7, "one_frame": -0.5},
     "rhythm_cues": _EITHER
-    | {"onset": 0.3, "head": 0.3, "behind_paced": -1.4, "starts": -0.4, "off_length": -0.7},
+    | {"onset": 0.3, "head": 0.1, "behind_paced": -0.7, "starts": -0.4, "off_length": -0.7},
 }
 RIDGE = 10.0
 
