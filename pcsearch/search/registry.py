@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from pcsearch.search.channel import Channel
-from pcsearch.search.channels import family, harmony, heard, melody, passage
+from pcsearch.search.channels import family, harmony, melody, passage
+from pcsearch.search.channels.heard.channel import HEARD
 from pcsearch.search.channels.sung.channel import SUNG
 from pcsearch.search.matches import Ranking
 from pcsearch.search.published import baselines, subsequences
@@ -14,7 +15,7 @@ from pcsearch.search.request import Request
 CHANNELS: list[Channel] = [
     melody.MELODY,
     melody.GAPPED,
-    heard.HEARD,
+    HEARD,
     melody.TOP_LINE,
     family.FAMILY,
     SUNG,

@@ -4,7 +4,7 @@ from bands import band, line_to_evidence, save
 
 from pcsearch import Index, Notes
 from pcsearch.notes.names import pitch_to_name
-from pcsearch.search.channels import heard
+from pcsearch.search.channels.heard import channel as heard
 from pcsearch.store import segments
 
 TUNE = np.array([67, 72, 71, 74, 72, 76, 77, 74, 69, 71, 67, 65, 64, 69, 62, 60])

@@ -10,7 +10,7 @@ import numpy as np
 
 from pcsearch.notes.lines import bass_line
 from pcsearch.readers import read
-from pcsearch.search.channels.heard import Search
+from pcsearch.search.channels.heard.channel import Search
 from tools.data.rendered_tasks import tunes_of
 from tools.fit import cases
 from tools.fit.cases import Case, Collection

@@ -16,8 +16,8 @@ from pcsearch.kernels.evidence_graph import CHARGES, evidence_to_graph
 from pcsearch.runtime.threads import run_all
 from pcsearch.search.candidates import in_any_shift
 from pcsearch.search.channel import Channel, Turn
-from pcsearch.search.channels import heard_paths
-from pcsearch.search.channels.heard_tune import Tune
+from pcsearch.search.channels.heard import paths as heard_paths
+from pcsearch.search.channels.heard.tune import Tune
 from pcsearch.search.channels.sung import channel
 from pcsearch.search.channels.sung.lattice import Lattice, notes_to_lattice
 from pcsearch.search.channels.sung.paths import CUE_NAMES, Paths, best_paths

@@ -10,7 +10,7 @@ import numpy as np
 from pcsearch.kernels import evidence, sketch
 from pcsearch.notes.evidence import COLUMNS, FRAMES_A_SECOND
 from pcsearch.runtime.threads import run_all, share_out
-from pcsearch.search.channels.heard_tune import Tune, path_cues
+from pcsearch.search.channels.heard.tune import Tune, path_cues
 from pcsearch.search.request import OPENING, Request
 
 _AFTER = 30  # frames that a window runs on past the start of its last step

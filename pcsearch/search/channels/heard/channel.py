@@ -9,9 +9,9 @@ import numpy as np
 from pcsearch.kernels.evidence import nearest_notes
 from pcsearch.notes.evidence import FRAMES_A_SECOND
 from pcsearch.search.channel import Channel, Turn
-from pcsearch.search.channels import heard_paths as paths
-from pcsearch.search.channels.heard_paths import Ends
-from pcsearch.search.channels.heard_tune import Tune, tune_to_plan
+from pcsearch.search.channels.heard import paths
+from pcsearch.search.channels.heard.paths import Ends
+from pcsearch.search.channels.heard.tune import Tune, tune_to_plan
 from pcsearch.search.channels.melody import melody_turn
 from pcsearch.search.matches import Matches, Places, best_of_each, chance_of_pieces
 from pcsearch.search.request import Request
