@@ -8,6 +8,7 @@ from pcsearch.search.channel import Channel
 from pcsearch.search.channels import family, harmony, melody, passage
 from pcsearch.search.channels.heard.channel import HEARD
 from pcsearch.search.channels.sung.channel import SUNG
+from pcsearch.search.channels.sung.recordings import SUNG_HEARD
 from pcsearch.search.matches import Ranking
 from pcsearch.search.published import baselines, subsequences
 from pcsearch.search.request import Request
@@ -19,6 +20,7 @@ CHANNELS: list[Channel] = [
     melody.TOP_LINE,
     family.FAMILY,
     SUNG,
+    SUNG_HEARD,
     passage.EXCERPT,
     passage.PASSAGE,
     harmony.HARMONY,

@@ -64,6 +64,8 @@ def fit_heard(music: Collection, args: argparse.Namespace) -> None:
 def fit_singing(music: Collection, args: argparse.Namespace) -> None:
     if "sung" in args.channels:
         singing.train(music, every=args.every, folds=args.folds)
+    if "sung_heard" in args.channels:
+        singing.train_recordings(music, every=args.every, folds=args.folds)
 
 
 def fit_odds(music: Collection, args: argparse.Namespace) -> None:
