@@ -46,6 +46,10 @@ class Found:
     rivals: np.ndarray
     seconds: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: list[Found]) -> Found:
+        return cls(*(np.concatenate([vars(part)[f.name] for part in parts]) for f in fields(cls)))
+
 
 @dataclass(frozen=True, eq=False)
 class Scan:
@@ -63,7 +67,7 @@ class Scan:
         notes = notes[notes.onset < notes.onset.min() + MOST_SECONDS]
         kinds = (self.allowed & self.corpus.transcribed, self.allowed & ~self.corpus.transcribed)
         parts = [self._fine(notes, self._coarse(notes, kind)) for kind in kinds if kind.any()]
-        return Found(*(np.concatenate([vars(p)[f.name] for p in parts]) for f in fields(Found)))
+        return Found.joined(parts)
 
     def _coarse(self, notes: Notes, rows: np.ndarray) -> np.ndarray:
         """The best tiles of the rows in that mask, as (row, first coarse frame, stop, shift)."""

@@ -192,7 +192,7 @@ class Searcher:
             notes = snapshot.notes(longest.id)
         for options in ("", "rank=passage", "y=2 candidates=3", "window=1 candidates=3"):
             self.search(f"{options} top=1", notes[: min(60, len(notes) // 3 + 1)])
-        self.search("C D E F G A G F E D " * 4 + "rank=melody top=1")
+        self.search("C D E F G A G F E D " * 4 + "rank=melody top=2")
 
     def _list(self, snapshot: Snapshot, query: Query) -> Results:
         if not query.filters and not query.words:

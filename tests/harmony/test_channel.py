@@ -59,3 +59,17 @@ def test_small_budgets_keep_the_full_scans_best_match(index):
             pruned = Scan(corpus, every, pairs=2e6, finalists=5).find(query)
             assert corpus.id[pruned.spans[0, 0]] == corpus.id[full.spans[0, 0]] == n
             assert pruned.scores[0] == full.scores[0]
+
+
+def test_a_sure_hit_among_many_scores_does_not_hide_a_recording(tmp_path, monkeypatch):
+    monkeypatch.setattr("pcsearch.search.channels.harmony.FEW_NOTES", 1500)
+    with Index(tmp_path / "store", create=True) as index:
+        for n in range(1, 10):
+            index.add_notes(hymn(progression(n)), title="score")
+        for n in (1, 2, 3):
+            piece = index.add_notes(broken(progression(n), 1.4, 3), title="band")
+            with index.store.write() as writer:
+                writer.update(piece.id, source=piece.source | {"noisy": True})
+        hits = index.search(notes=hymn(progression(2)))
+        assert {hit.id: hit.channel for hit in hits[:2]}.items() >= {11: "harmony"}.items()
+        assert index.search(notes=broken(progression(7), 1.2, 4))[0].id == 7
