@@ -145,3 +145,9 @@ def test_a_server_answers_for_stored_pieces_and_hides_paths_from_strangers(index
         found = Tracklist.from_json(call("tracklist", id=tape))
         assert (found.path, found.tracks) == ("tapes/reel.wav", index.tracklist(tape).tracks)
         assert Alignment.from_json(call("align", a=tape, b=3)) == index.align(tape, 3)
+
+
+def test_a_piece_is_named_before_an_album_that_holds_it(index):
+    album = joined(broken(progression(60, 100)), broken(progression(3), start=200))
+    index.add_notes(album, title="Album")
+    assert index.tracklist(TAPE).named[0].title == "Hymn 3"

@@ -21,7 +21,8 @@ from pcsearch.search.calibration import features_to_odds
 
 WINDOW, STEP, LEAST = 40.0, 25.0, 6.0  # seconds
 WORTH_A_WINDOW = 12.0  # seconds: a window ends at the first break in the music after this long
-NAMED = 0.8  # log-odds
+NAMED, SURE = 0.8, 2.5  # log-odds
+ALBUM = 2.5  # a piece so many times as long as another with the same music holds other music too
 FOLLOWED = 4  # matches of a window
 REACH = 900.0  # seconds that are followed to each side of a window
 GAP = 8.0  # seconds of the tape between two passages of one track
@@ -69,9 +70,23 @@ def spot_pieces(
         if best is None or best.odds < NAMED:
             unnamed.append((low, end if end < start + WINDOW else start + STEP, high))
             continue
-        spots.append(best)
+        spots.append(best := _most_exact(scan, best, rivals))
         unnamed += [(best.end, best.end, high), (low, start, best.start)]
     return sorted(spots, key=lambda spot: spot.start)
+
+
+def _most_exact(scan: Scan, best: Spot, rivals: list[Spot]) -> Spot:
+    """Of several pieces that hold the music, one with bars says most, and an album least."""
+    twins = [
+        spot
+        for spot in rivals
+        if spot.odds >= min(best.odds, SURE)
+        and min(spot.end, best.end) - max(spot.start, best.start) >= 0.9 * (best.end - best.start)
+    ]
+    album = min(spot.features["seconds"] for spot in twins) + np.log(ALBUM)
+    return max(
+        twins, key=lambda s: (s.features["seconds"] < album, scan.corpus.barred[s.row], s.odds)
+    )
 
 
 def _between(notes: Notes, start: float, end: float) -> Notes:
