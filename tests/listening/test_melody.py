@@ -32,8 +32,8 @@ def test_noise_and_beats_have_no_tune(model, tmp_path):
     noise = np.random.default_rng(0).standard_normal(len(t)) * 0.2
     beats = noise * np.exp(-30 * (t % 0.25)) + np.sin(400 * t) * np.exp(-25 * (t % 0.5))
     held, starts, _ = heard(save(tmp_path / "a.wav", np.r_[noise, beats]))
-    assert held.sum(axis=1).mean() < 0.2
-    assert starts.sum() < 4
+    assert held.sum(axis=1).mean() < 0.1
+    assert starts.sum() < 3
 
 
 @pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
