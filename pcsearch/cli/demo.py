@@ -12,6 +12,7 @@ import typer
 
 import pcsearch
 from pcsearch.cli.common import progress_bar
+from pcsearch.cli.web import OpenOption, PortOption, run_web
 from pcsearch.demo import EXAMPLES, TUNES
 from pcsearch.errors import PcsearchError, ReadError
 
@@ -21,13 +22,15 @@ if TYPE_CHECKING:
 
 def demo(
     web: Annotated[bool, typer.Option("--web", help="Open the search page, not the REPL.")] = False,
+    port: PortOption = None,
+    browser: OpenOption = True,
 ) -> None:
     """Try pcsearch on a small built-in collection. Your own store is not touched."""
     if web:
-        from pcsearch.cli.web import run_web
-
         with demo_index() as index:
-            run_web(index)
+            run_web(index, port=port, browser=browser)
+    elif port is not None:
+        raise typer.BadParameter("--port is for the page. Give --web too.")
     else:
         from pcsearch.repl import loop
         from pcsearch.repl.session import Session

@@ -10,6 +10,8 @@ import subprocess
 import sys
 import threading
 import webbrowser
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -22,6 +24,9 @@ from pcsearch.cli.common import (
     StoresOption,
     TimeLimitOption,
     TokenOption,
+    existing,
+    expanded,
+    open_index,
     open_reader,
     print_json,
     say,
@@ -34,30 +39,58 @@ if TYPE_CHECKING:
     from pcsearch.index import Index
 
 PORT = 7441
-#: The demo's first examples show ways to type, and suit any collection.
-_GENERAL_EXAMPLES = 4
+
+PortOption = Annotated[
+    int | None,
+    typer.Option(min=0, max=65535, help=f"The port; 0 picks a free one. [{PORT}, if free]"),
+]
+OpenOption = Annotated[
+    bool, typer.Option("--open/--no-open", help="Open the page, when run from a terminal.")
+]
 
 
 def web(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FOLDER]...", help="Music to add, and to follow while serving."),
+    ] = None,
     stores: StoresOption = None,
     scheduler: SchedulerOption = None,
+    edit: Annotated[
+        bool | None,
+        typer.Option(
+            "--edit/--no-edit", help="Let visitors correct fields. [if there is a FOLDER]"
+        ),
+    ] = None,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
     ] = HOST,
-    port: Annotated[
-        int | None,
-        typer.Option(min=0, max=65535, help=f"The port; 0 picks a free one. [{PORT}, if free]"),
-    ] = None,
+    port: PortOption = None,
     token: TokenOption = None,
     time_limit: TimeLimitOption = limits.SERVER_SECONDS,
-    browser: Annotated[
-        bool, typer.Option("--open/--no-open", help="Open the page, when run from a terminal.")
-    ] = True,
+    browser: OpenOption = True,
     as_json: JsonOption = False,
 ) -> None:
-    """Serve a page on which to play, sing or type a tune, and hear the hits."""
-    with open_reader(stores, scheduler=scheduler) as index:
-        run_web(index, host, port, token, seconds=time_limit, browser=browser, as_json=as_json)
+    """Serve a page on which to search, browse and hear your music."""
+    folders, stores = existing(folders or ()), expanded(stores or ())
+    if not (folders or edit):
+        index = open_reader(stores, scheduler=scheduler)
+    elif stores[1:] or scheduler:
+        raise typer.BadParameter("A FOLDER and --edit need one --store, and no --scheduler.")
+    else:
+        index = open_index(stores[0] if stores else None, create=bool(folders))
+    with index:
+        run_web(
+            index,
+            host,
+            port,
+            token,
+            folders=folders,
+            writable=bool(folders) if edit is None else edit,
+            seconds=time_limit,
+            browser=browser,
+            as_json=as_json,
+        )
 
 
 def run_web(
@@ -66,24 +99,29 @@ def run_web(
     port: int | None = None,
     token: str | None = None,
     *,
+    folders: Sequence[Path] = (),
+    writable: bool = False,
     seconds: float = limits.SERVER_SECONDS,
     browser: bool = True,
     as_json: bool = False,
 ) -> None:
     """Serve until Ctrl-C."""
     from pcsearch.remote.service import Service
+    from pcsearch.web.following import Follower
     from pcsearch.web.server import create_app, create_server
     from pcsearch.web.site import Site
 
     is_demo = any(piece.path == str(TUNES.resolve()) for piece in index.pieces(limit=1))
-    examples = EXAMPLES if is_demo else EXAMPLES[:_GENERAL_EXAMPLES]
-    site = Site(examples, _add_command(index))
     with (
         contextlib.closing(Service(index, token=token, seconds=seconds)) as service,
         _listen(host or HOST, port, service.needs_token) as listener,
+        Follower(index, folders) if folders else contextlib.nullcontext() as follower,
     ):
+        site = Site(EXAMPLES if is_demo else (), _add_command(index), writable, follower)
         server = create_server(create_app(service, host=host, site=site))
-        index.warm_up()
+        if not follower:
+            index.warm_up()
+            index.browse(limit=0)
         bound, port = listener.getsockname()[:2]
         name = {"0.0.0.0": HOST, "::": "::1"}.get(bound, bound)  # localhost may be the other family
         address = f"http://{address_to_text((name, port))}/"

@@ -24,7 +24,7 @@ _PROXY_HEADERS = ("forwarded", "via", "x-forwarded-for", "x-real-ip")
 
 
 class ForbiddenError(remote.RequestError):
-    """A request comes by way of another site."""
+    """A request comes by way of another site, or would write where the server only reads."""
 
 
 class TooLargeError(remote.RequestError):

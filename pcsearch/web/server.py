@@ -21,7 +21,7 @@ from pcsearch.remote.address import HOST
 from pcsearch.remote.service import Service
 from pcsearch.web.exchange import error_reply
 from pcsearch.web.guard import STATIC, Guard
-from pcsearch.web.routes import Api
+from pcsearch.web.routes import api_routes
 from pcsearch.web.site import Site
 
 #: Windows takes these from its registry, where other programs may have changed them.
@@ -34,7 +34,7 @@ def create_app(service: Service, *, host: str = HOST, site: Site | None = None) 
     routes = [
         Route("/", lambda _: FileResponse(STATIC / "index.html", media_type="text/html")),
         Mount("/static", StaticFiles(directory=STATIC)),
-        *Api(service, site or Site()).routes(),
+        *api_routes(service, site or Site()),
     ]
     handled = dict.fromkeys((PcsearchError, HTTPException, ClientDisconnect), error_reply)
     return Guard(Starlette(routes=routes, exception_handlers=handled), service, host)

@@ -1,6 +1,8 @@
 """A small collection, served on loopback, and a Chromium that looks at it."""
 
 import contextlib
+import os
+import shutil
 import threading
 from types import SimpleNamespace
 
@@ -26,6 +28,7 @@ RATE, BEAT = 44_100, 0.3
 MARKUP = '<img src=x onerror="document.title=1"><b>Air</b> & </svg>"'
 ELISE = [76, 75, 76, 75, 76, 71, 74, 72, 69, 60, 64, 69, 71]
 CODECS = {".wav": "pcm_s16le", ".aiff": "pcm_s16be", ".wma": "wmav2", ".flac": "flac"}
+CODECS |= {".m4a": "aac", ".mp3": "libmp3lame"}
 
 
 def tones(pitches):
@@ -54,7 +57,7 @@ def collection(tmp_path_factory):
     with contextlib.closing(Store(folder / "music.pcs", create=True)) as store, store.write() as to:
         for reading in read(TUNES):
             to.add(prepare(reading.notes), str(TUNES), reading.metadata, reading.source)
-        for seed, suffix in enumerate([*CODECS, ".mid", ".mp3"]):
+        for seed, suffix in enumerate([*CODECS, ".mid", ".ogg"]):
             pitches = np.random.default_rng(seed).integers(60, 76, 70)
             path = folder / f"tune{suffix}"
             source = {"seconds": 70 * BEAT}
@@ -125,6 +128,14 @@ def client(address):
 def browser(collection):
     from playwright.sync_api import sync_playwright
 
+    if firefox := os.environ.get("PCSEARCH_FIREFOX"):
+        with sync_playwright() as playwright:  # this channel speaks WebDriver BiDi to any Firefox
+            yield playwright.firefox.launch(
+                channel="moz-firefox",
+                executable_path=shutil.which(firefox),
+                firefox_user_prefs={"media.autoplay.default": 0},
+            )
+        return
     chromium = find_chromium()
     if not chromium:
         pytest.skip("put Chromium on PATH, or set PCSEARCH_CHROMIUM")

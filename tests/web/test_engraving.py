@@ -14,6 +14,7 @@ from pcsearch.readers import read
 from pcsearch.web.engraving import svg
 from pcsearch.web.engraving.mei import sheet_to_mei
 from pcsearch.web.engraving.passage import passage_to_sheet
+from pcsearch.web.engraving.spelling import passage_key
 from pcsearch.web.engraving.tune import query_to_sheet
 
 
@@ -38,7 +39,7 @@ def score(tmp_path, abc):
 @pytest.mark.parametrize(
     ("query", "expected"),
     [
-        ("E D# E D# E B D C A", "e5:4 ds5:4 e5:4 d5:4 e5:4 b4:4 dn5:4 c5:4 a4:4"),
+        ("E D# E D# E B D C A", "e5:4 ds5:4 e5:4 ds5:4 e5:4 b4:4 dn5:4 c5:4 a4:4"),
         ("G4:1/2 Eb4:3 Cb4:0.26", "g4:8 ef4:2. cf4:16"),
         ("[F A C]:2", "f4 a4 c5"),
         ('abc:"[K:F] F A B c"', "f4:8 a4:8 bf4:8 c5:4"),
@@ -85,3 +86,32 @@ def test_verovio_is_given_no_path_that_windows_would_misread(tmp_path, monkeypat
     drawn = svg.mei_to_svg(sheet_to_mei(query_to_sheet(parse("C D E"))), svg.TUNE)
     assert re.search(r'id="E050[^"]*"><path', drawn)  # the treble clef's outline
     assert (svg._toolkit().getResourcePath(), os.getcwd()) == (".", before)
+
+
+def kern(tmp_path, *bars):
+    lines = ["**kern\t**kern", "*M2/4\t*M2/4"]
+    for number, bar in enumerate(bars, 1):
+        lines += [f"={number}\t={number}", *(line.replace(" ", "\t") for line in bar.split("|"))]
+    (tmp_path / "a.krn").write_text("\n".join([*lines, "*-\t*-"]))
+    return read(tmp_path / "a.krn")[0].notes
+
+
+def test_a_quick_run_is_one_tuplet_and_closing_graces_lead_on(tmp_path):
+    run = "|".join(f". 60{name}" for name in ["a-", "b-", "cc", "dd-", "ee-", "ff", "gg"] * 2)
+    first = f"2EE- 8.a-|. [16g|. 60g]|{run}|. 8qff|. 8qgg"
+    sheet = passage_to_sheet(kern(tmp_path, first, "2AA- 2aa-", "2AA- 2cc"), 0, 99, 0)
+    assert printed(sheet).startswith("a4:8. g4:16~ g4:32 a4:32 b4:32 c5:32")
+    assert "f5:16 g5:16 a5:2" in printed(sheet)
+    assert re.findall(r'tuplet num="(\d+)"', sheet_to_mei(sheet)) == ["15"]
+    assert all(len(voices) == 1 for measure in sheet.measures for voices in measure.staves)
+
+
+def test_a_hand_that_ranges_widely_keeps_one_staff(tmp_path):
+    bar = "8CC 8ccc|8G 8cc|8e 8c|8cc 8E"
+    assert len(passage_to_sheet(kern(tmp_path, bar, bar), 0, 99, 0).bass) == 2
+
+
+def test_a_far_key_keeps_to_the_flats_of_its_piece():
+    major, minor = [68, 70, 72, 73, 75, 77, 79, 68, 72, 75], [68, 70, 71, 73, 75, 76, 79, 68, 71]
+    assert passage_key(major, minor) == (-7, True)
+    assert passage_key(major, [75, 77, 79, 80, 82, 84, 86, 75]) == (-4, False)

@@ -108,7 +108,8 @@ def test_the_microphone(page, model):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "route"), [(".flac", "audio"), (".aiff", "wav"), (".wma", "wav")]
+    ("suffix", "route"),
+    [(".flac", "audio"), (".m4a", "audio"), (".mp3", "wav"), (".aiff", "wav"), (".wma", "wav")],
 )
 def test_a_recording_plays_from_the_matched_second(page, collection, suffix, route):
     tune = collection.tunes[suffix]
@@ -120,9 +121,52 @@ def test_a_recording_plays_from_the_matched_second(page, collection, suffix, rou
     began = until(page, "window.began")
     assert began == pytest.approx(6, abs=0.25)
     until(page, f"document.querySelector('audio').currentTime > {began + 0.05}")
-    assert page.get_attribute("audio", "src") == f"/api/pieces/{tune.id}/{route}"
+    assert page.get_attribute("audio", "src").startswith(f"/api/pieces/{tune.id}/{route}?")
     first.locator(".play").click()
     assert page.evaluate("document.querySelector('audio').paused")
+
+
+def test_a_card_shows_what_sounds(page, collection, client):
+    query = collection.tunes[".wav"].query
+    results = client.get("/api/search", params={"q": query}).json()
+    other = {"start": 0.3, "end": 0.9, "shift": 10, "bar": None, "matches": [[0, 1], [1, 2]]}
+    results["hits"][0] |= {"occurrences": [other], "occurrence_count": 300}
+    page.route("**/api/search*", lambda route: route.fulfill(json=results))
+    page.add_init_script("HTMLMediaElement.prototype.play = async () => {}")
+    first = visit(page, query)
+    first.locator(".earlier").click()
+    first.locator(".play").click()
+    expect(first.locator(".roll .matched")).to_have_count(2)
+    results["hits"][0]["title"] = "Narrowed"
+    page.check("[value=audio]")
+    expect(first.locator(".title")).to_have_text("Narrowed")
+    expect(first.locator(".count")).to_have_text("1 of 2 (300 in all)")
+    page.evaluate("document.querySelector('audio').currentTime = 14")
+    expect(first.locator(".roll .matched")).to_have_count(0)
+    expect(first.locator(".cursor")).to_have_attribute("x", re.compile(r"^\d\d?(\.\d+)?%"))
+
+
+def test_hits_with_the_same_music_share_a_card(page, client):
+    results = client.get("/api/search", params={"q": ELISE}).json()
+    first, second = results["hits"] = results["hits"][:2]
+    first["group"] = second["group"] = second["id"]
+    second["metadata"]["link"] = "javascript:1"
+    page.route("**/api/search*", lambda route: route.fulfill(json=results))
+    card = visit(page, ELISE)
+    expect(page.locator(".title")).to_have_text([second["title"]])
+    expect(card.locator("summary")).to_have_text("Also filed as Für Elise")
+    expect(card.locator(".record")).to_be_empty()
+
+
+def test_marks_go_on_the_voice_that_the_piano_doubles(page):
+    visit(page)
+    notes = {"pitch": [60, 72, 62, 74], "onset": [0, 0, 1, 1], "part": [1, 0, 1, 0]}
+    marked = page.evaluate(
+        "async (notes) => [...(await import('/static/pictures.js'))"
+        ".notesToMark(notes, [[0, 4], [1, 6]])]",
+        notes | {"index": [4, 5, 6, 7], "engravable": True},
+    )
+    assert marked == [5, 7]
 
 
 def test_stepping_plays_the_next_occurrence(page, collection, client):
@@ -141,7 +185,7 @@ def test_stepping_plays_the_next_occurrence(page, collection, client):
     expect(first.locator(".roll .matched")).to_have_count(2)
 
 
-@pytest.mark.parametrize(("suffix", "trouble"), [(".mid", "^$"), (".mp3", "pcsearch sync")])
+@pytest.mark.parametrize(("suffix", "trouble"), [(".mid", "^$"), (".ogg", "pcsearch sync")])
 def test_notes_are_synthesised_from_the_match(page, collection, suffix, trouble):
     tune = collection.tunes[suffix]
     page.add_init_script(LISTEN)
@@ -161,8 +205,8 @@ def test_a_title_made_of_markup_stays_text(page, collection):
     expect(first.locator(".composer")).to_have_text(collection.markup)
     first.locator(".like").click()
     expect(page.locator("#source-name")).to_have_text(f"Like {collection.markup}")
-    page.fill("#query", "C <b>D</b>")
-    expect(page.locator("#fault code")).to_contain_text("C <b>D</b>")
+    page.fill("#query", "C D top=<b>D</b>")
+    expect(page.locator("#fault code")).to_contain_text("top=<b>D</b>")
     assert page.locator("main img, #results b, #source b, #fault b").count() == 0
 
 

@@ -12,9 +12,9 @@ PROGRAM = [sys.executable, "-m", "pcsearch"]
 
 
 @contextlib.contextmanager
-def serving(store: Path, command: str = "serve") -> Iterator[str]:
+def serving(store: Path, command: str = "serve", *more: str) -> Iterator[str]:
     """The server's address. It has a process of its own."""
-    words = [*PROGRAM, command, "--store", str(store), "--port", "0", "--json"]
+    words = [*PROGRAM, command, *more, "--store", str(store), "--port", "0", "--json"]
     environment = {name: value for name, value in os.environ.items() if name != "PCSEARCH_TOKEN"}
     with subprocess.Popen(words, stdout=subprocess.PIPE, env=environment) as server:
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 import statistics
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
@@ -46,7 +46,8 @@ class Bar:
         """Stored times are rounded, so this is a beat that a note has, or a simple fraction."""
         beat = (seconds - self.origin) / self.pace
         slack = 0.004 / self.pace + 0.01
-        simple = (Fraction(round(beat * parts), parts) for parts in (1, 2, 4, 3, 8, 6, 16))
+        own = sorted({tone.beat.denominator for tone in self.tones})
+        simple = (Fraction(round(beat * n), n) for n in (1, 2, 4, 3, 8, 6, *own, 16))
         choices = itertools.chain((tone.beat for tone in self.tones), simple)
         return next((b for b in choices if abs(b - beat) < slack), Fraction(round(beat * 4), 4))
 
@@ -60,13 +61,16 @@ def notes_to_bars(notes: Notes, start: float) -> list[Bar]:
             bars.append(Bar())
         bars[-1].tones.append(last := tone)
     for bar in bars:
-        first, final = bar.tones[0], bar.tones[-1]
-        if final.beat > first.beat:
-            bar.pace = (final.onset - first.onset) / float(final.beat - first.beat)
+        first = bar.tones[0]
+        later = {tone.beat: tone.onset for tone in bar.tones if tone.beat > first.beat}
+        slopes = [(onset - first.onset) / float(beat - first.beat) for beat, onset in later.items()]
+        bar.pace = statistics.median_high(slopes[len(slopes) // 2 :] or [0.0])
     paces = [bar.pace for bar in bars if bar.pace > 0] or [60 / DEFAULT_TEMPO]
     for bar in bars:
         bar.pace = bar.pace if bar.pace > 0 else statistics.median(paces)
         bar.origin = bar.tones[0].onset - float(bar.tones[0].beat) * bar.pace
+    for bar, following in itertools.pairwise(bars):
+        _pass_on_graces(bar, following)
     for k, bar in enumerate(bars):
         if k + 1 < len(bars):
             spanned = max(1, bars[k + 1].tones[0].bar - bar.tones[0].bar)
@@ -78,6 +82,23 @@ def notes_to_bars(notes: Notes, start: float) -> list[Bar]:
         least = Fraction(math.floor(bar.tones[-1].beat * 4) + 1, 4)
         bar.length = max(least, Fraction(round(min(length, _LONGEST_BAR) * 4), 4))
     return bars
+
+
+def _pass_on_graces(bar: Bar, following: Bar) -> None:
+    """Grace notes that end a bar have the beat of its last line. They lead to the next note."""
+    main = following.tones[0]
+    while len(bar.tones) > 1:
+        tone = bar.tones[-1]
+        due = bar.origin + float(tone.beat) * bar.pace
+        if (
+            tone.beat == bar.tones[0].beat
+            or abs(due - main.onset) > 0.02
+            or tone.onset > due - 0.02
+        ):
+            return
+        bar.tones.pop()
+        moved = replace(tone, onset=main.onset, seconds=0.0, bar=main.bar, beat=main.beat)
+        following.tones.insert(0, moved)
 
 
 def _tones(notes: Notes, middle: int) -> list[Tone]:

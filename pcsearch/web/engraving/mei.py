@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -77,35 +78,62 @@ def _signs(voices: list[Voice], fifths: int, *, every: bool) -> Signs:
     return signs
 
 
+def _odd_part(beats: Fraction) -> int:
+    """Of the denominator: 3 for a triplet's length, and 1 for a plain one."""
+    return beats.denominator // (beats.denominator & -beats.denominator)
+
+
 def _in_time_of(tuplet: int) -> int:
     return 1 << (tuplet.bit_length() - 1)
 
 
 def _symbols(chord: Chord) -> Iterator[_Symbol]:
     """A length that no one value has is written as tied values."""
-    denominator = chord.length.denominator
-    tuplet = denominator // (denominator & -denominator)
-    scale = Fraction(_in_time_of(tuplet), tuplet)
-    start, left = chord.start, chord.length / scale
-    while left > 0:
-        length, value, dots = next((v for v in _VALUES if v[0] <= left), _VALUES[-1])
-        left -= length
-        first = start == chord.start
+    values = list(_values(chord.start, chord.start + chord.length))
+    for k, (start, value, dots, tuplet) in enumerate(values):
+        back, on = k > 0, k + 1 < len(values)
         heads = tuple(
-            replace(head, tied_back=head.tied_back or not first, tied_on=head.tied_on or left > 0)
+            replace(head, tied_back=head.tied_back or back, tied_on=head.tied_on or on)
             for head in chord.heads
         )
-        part = replace(chord, start=start, heads=heads, graces=chord.graces if first else ())
+        part = replace(chord, start=start, heads=heads, graces=() if back else chord.graces)
         yield _Symbol(part, value, dots, tuplet)
-        start += length * scale
+
+
+def _values(start: Fraction, end: Fraction) -> Iterator[tuple[Fraction, int, int, int]]:
+    """Each value's start, MEI value, dots and tuplet. One that leads into a tuplet, or out of it,
+    is cut at the beat, unless it is a single value itself."""
+    tuplet = _odd_part(end - start)
+    scale = Fraction(_in_time_of(tuplet), tuplet)
+    left = (end - start) / scale
+    beat = Fraction(math.floor(start) + 1)
+    if tuplet > 1 and beat < end and all(length != left for length, _, _ in _VALUES):
+        yield from itertools.chain(_values(start, beat), _values(beat, end))
+        return
+    while left > 0:
+        length, value, dots = next((v for v in _VALUES if v[0] <= left), _VALUES[-1])
+        yield start, value, dots, tuplet
+        start, left = start + length * scale, left - length
+
+
+def _runs(symbols: list[_Symbol], pulse: Fraction) -> list[list[_Symbol]]:
+    """What shares a beam or a tuplet. A run ends with its pulse, but never inside a tuplet."""
+    runs: list[list[_Symbol]] = []
+    for symbol in symbols:
+        start, first = symbol.chord.start, runs[-1][0] if runs else None
+        inside = symbol.tuplet > 1 and _odd_part(start) > 1
+        same_pulse = first and start // pulse == first.chord.start // pulse
+        if first and first.tuplet == symbol.tuplet and (inside or same_pulse):
+            runs[-1].append(symbol)
+        else:
+            runs.append([symbol])
+    return runs
 
 
 def _write_voice(layer: Element, voice: Voice, pulse: Fraction, signs: Signs, rest: str) -> None:
     symbols = [symbol for chord in voice for symbol in _symbols(chord)]
-    for (_, tuplet), run in itertools.groupby(
-        symbols, lambda s: (s.chord.start // pulse, s.tuplet)
-    ):
-        parent = layer
+    for run in _runs(symbols, pulse):
+        parent, tuplet = layer, run[0].tuplet
         if tuplet > 1:
             ratio = {"num": str(tuplet), "numbase": str(_in_time_of(tuplet))}
             parent = SubElement(layer, "tuplet", ratio | {"bracket.visible": "false"})

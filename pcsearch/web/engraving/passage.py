@@ -11,26 +11,31 @@ from pcsearch.errors import ReadError
 from pcsearch.notes import Notes
 from pcsearch.web.engraving.barring import Bar, Tone, notes_to_bars
 from pcsearch.web.engraving.sheet import Chord, Head, Measure, Sheet, Voice
-from pcsearch.web.engraving.spelling import Key, find_key, spell
+from pcsearch.web.engraving.spelling import Key, passage_key, spell
 
 LEAST_BARS, MOST_BARS = 5, 8
 SHOWN_STAVES = 4
 _MIDDLE_C = 60
+_HAND = 16  # semitones
 
 
 def is_engravable(notes: Notes) -> bool:
     return notes.notated and notes.bar is not None and notes.beat is not None
 
 
-def passage_to_sheet(notes: Notes, start: float, end: float, focus: int) -> Sheet:
+def passage_to_sheet(
+    notes: Notes, start: float, end: float, focus: int, least: int = LEAST_BARS
+) -> Sheet:
     """The bars from `start` to `end`, in seconds. Of many parts, those nearest note `focus`'s."""
     around = notes_to_bars(notes, start) if is_engravable(notes) else []
     bars = [bar for bar in around if bar.tones[-1].onset >= start - 5e-4][:MOST_BARS]
-    del bars[max(LEAST_BARS, sum(bar.tones[0].onset < end for bar in bars)) :]
+    del bars[max(least, sum(bar.tones[0].onset < end for bar in bars)) :]
     if not bars:
         raise ReadError("That passage has no bars to engrave.")
-    key = find_key([tone.pitch for bar in around for tone in bar.tones])
-    staves = _staves([tone for bar in bars for tone in bar.tones], focus)
+    first = next(k for k, bar in enumerate(around) if bar is bars[0])
+    near = [t for bar in around[max(0, first - 2) : first + len(bars) + 2] for t in bar.tones]
+    key = passage_key(notes.pitch.tolist(), [tone.pitch for tone in near])
+    staves = _staves([tone for bar in bars for tone in bar.tones], _for_two_hands(around), focus)
     pulse = _pulse(around)
     measures = []
     held: list[Tone] = []
@@ -46,14 +51,26 @@ def passage_to_sheet(notes: Notes, start: float, end: float, focus: int) -> Shee
     return Sheet(measures, bass, key.fifths)
 
 
-def _staves(tones: list[Tone], focus: int) -> list[dict[int, int]]:
-    """Each staff's notes, from index to pitch. A part too wide for one staff takes two."""
+def _for_two_hands(bars: list[Bar]) -> set[int]:
+    """The parts that often start notes together that one hand could not reach."""
+    chords: dict[int, dict[float, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for tone in (tone for bar in bars for tone in bar.tones if tone.seconds):
+        chords[tone.part][tone.onset].append(tone.pitch)
+    wide = {
+        part: sum(max(c) - min(c) > _HAND for c in own.values()) for part, own in chords.items()
+    }
+    return {part for part, own in chords.items() if len(chords) == 1 or wide[part] > len(own) / 25}
+
+
+def _staves(tones: list[Tone], two_handed: set[int], focus: int) -> list[dict[int, int]]:
+    """Each staff's notes, from index to pitch. A part for two hands takes two, if it is wide."""
     parts: dict[int, dict[int, int]] = defaultdict(dict)
     for tone in tones:
         parts[tone.part][tone.index] = tone.pitch
     staves = []
-    for _, part in sorted(parts.items()):
-        if min(part.values()) < _MIDDLE_C - 7 and max(part.values()) > _MIDDLE_C + 9:
+    for number, part in sorted(parts.items()):
+        wide = min(part.values()) < _MIDDLE_C - 7 and max(part.values()) > _MIDDLE_C + 9
+        if wide and number in two_handed:
             staves.append({k: pitch for k, pitch in part.items() if pitch >= _MIDDLE_C})
             staves.append({k: pitch for k, pitch in part.items() if pitch < _MIDDLE_C})
         else:

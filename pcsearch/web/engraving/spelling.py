@@ -13,6 +13,8 @@ from pcsearch.readers.notation.spelling import SHARPS_IN_ORDER
 #: How much each semitone above the tonic speaks for a key: its triad most, then its scale.
 _MAJOR = (3, -2, 2, -2, 2.5, 2, -1, 3, -2, 2, -1.5, 2)
 _MINOR = (3, -2, 2, 2.5, -2, 2, -1, 3, 2, -1, 1, 1.5)
+#: So many notes at each end of a piece tell its key.
+_FRAME_NOTES = 200
 
 
 class Key(NamedTuple):
@@ -30,6 +32,16 @@ def find_key(pitches: Sequence[int]) -> Key:
         return float(counts @ profile) - 0.1 * abs(key.fifths)
 
     return max((Key(fifths, minor) for fifths in range(-6, 7) for minor in (False, True)), key=fit)
+
+
+def passage_key(piece: Sequence[int], passage: Sequence[int]) -> Key:
+    """The piece's key, unless the passage has gone far from it. A far key keeps to the piece's
+    side: within A flat major it is A flat minor, and not G sharp minor."""
+    opening, ending = piece[:_FRAME_NOTES], piece[-_FRAME_NOTES:]
+    home, here = find_key([*opening, *ending]), find_key(passage)
+    twins = (fifths for fifths in range(-7, 8) if (fifths - here.fifths) % 12 == 0)
+    fifths = min(twins, key=lambda fifths: abs(fifths - home.fifths))
+    return home if abs(fifths - home.fifths) < 3 else Key(fifths, here.minor)
 
 
 def spell(pitch: int, key: Key) -> int:

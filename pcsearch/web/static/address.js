@@ -75,7 +75,7 @@ export function startAddress() {
   addEventListener("popstate", restore);
   addEventListener("click", (event) => {
     const target = event.target.closest("a[href]");
-    if (!target || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
+    if (!target || target.target || event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
     event.preventDefault();
     go(addressToPlace(target));
   });

@@ -32,12 +32,21 @@ const post = (path, body, signal) =>
 
 export const status = () => json("status");
 export const info = (signal) => json("info", {}, { signal });
+export const fields = (signal) => json("fields", {}, { signal });
+export const counts = (parameters, signal) => json("counts", parameters, { signal });
+export const browse = (parameters, signal) => json("browse", parameters, { signal });
 export const values = (field, prefix) => json("values", { field, prefix });
 export const search = (query, notes, signal) => post("search", { query, notes }, signal);
 export const preview = (query, signal) => post("preview", { query }, signal);
 export const withoutMusic = async (query, signal) => (await post("filters", { query }, signal)).query;
 export const withoutLastNote = async (query) => (await post("shorten", { query })).query;
 export const read = (name, body, signal) => json("read", { name }, { method: "POST", body, signal });
+export const piece = (id, signal) => json(`pieces/${id}`, {}, { signal });
+export const outline = (id, signal) => json(`pieces/${id}/outline`, {}, { signal });
+export const tracks = (id, signal) => json(`pieces/${id}/tracks`, {}, { signal });
+export const accept = (id, keep) => post(`pieces/${id}/accept`, { keep });
+export const edit = (id, fields) => post(`pieces/${id}/edit`, { fields });
+export const undo = (id) => post(`pieces/${id}/undo`, {});
 export const passage = (id, start, end, signal) =>
   json(`pieces/${id}/notes`, { start, end }, { signal });
 export const score = async (id, parameters, signal) =>

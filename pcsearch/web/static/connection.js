@@ -10,7 +10,7 @@ let timer;
 function learn(status) {
   const before = state.status ?? status;
   const restarted = status.run !== before.run;
-  const changed = restarted || !state.online || status.version !== before.version;
+  const changed = restarted || !state.online || status.revision !== before.revision;
   change({ status, online: true, restarts: state.restarts + restarted, revision: state.revision + changed });
 }
 
@@ -34,7 +34,11 @@ export async function askServer() {
 export function startConnection() {
   const newInfo = latest();
   watch(() => [state.online], askLater);
-  watch(() => [state.revision], () => api.info(newInfo()).then((info) => change({ info }), () => {}));
+  watch(() => [state.revision], () => {
+    const signal = newInfo();
+    api.fields(signal).then((fields) => change({ fields }), () => {});
+    api.info(signal).then((info) => change({ info }), () => {});
+  });
   document.addEventListener("visibilitychange", () => document.hidden || askServer());
   askServer();
 }

@@ -33,3 +33,7 @@ export const isTextBox = (node) => node.matches("select, textarea, input:not([ty
 export function leaveFocus(...controls) {
   for (const control of controls) control.addEventListener("mousedown", (event) => event.preventDefault());
 }
+
+/** A link to another site, if `address` is one. A field can hold anything. */
+export const outsideLink = (address, text) =>
+  /^https?:\/\/\S+$/.test(address) ? Object.assign(element("a", text), { href: address, target: "_blank", rel: "noreferrer" }) : null;

@@ -1,8 +1,9 @@
 // One hit's card. A card lives as long as its piece stays among the hits.
 
+import { link } from "./address.js";
 import * as api from "./api.js";
-import { fromTemplate } from "./dom.js";
-import { engraving, pianoRoll, reveal } from "./pictures.js";
+import { element, fromTemplate, outsideLink } from "./dom.js";
+import { engraving, notesToMark, pianoRoll, reveal } from "./pictures.js";
 import * as player from "./player.js";
 import { sungLineOver } from "./singing.js";
 import { change } from "./state.js";
@@ -14,6 +15,7 @@ const SHOWN_SECONDS = 16;
 /** How much is drawn of a piece with no match, and at a time while it plays on past the match. */
 const PAGE_SECONDS = 12;
 
+const placeOf = ({ id }, { start }) => ({ piece: String(id), at: start ? String(start) : "" });
 const samePlace = (a, b) => a.start === b?.start && a.end === b.end && String(a.matches) === String(b.matches);
 
 export class Card {
@@ -43,16 +45,23 @@ export class Card {
     return this.node.classList.contains("playing");
   }
 
-  /** `listed` hits come from words or filters alone, and have no place, key or confidence. */
-  show(hit, listed) {
+  /** `listed` hits come from words or filters alone, and have no place, key or confidence.
+   * `copies` are the other hits that have the same music. */
+  show(hit, listed, copies) {
     const again = this.hit && samePlace(hit, this.hit);
     Object.assign(this, { hit, listed });
     this.places = [hit, ...hit.occurrences].sort((a, b) => a.start - b.start);
-    const composer = String(hit.metadata.composer ?? "");
+    const composer = String([hit.metadata.composer ?? ""].flat()[0] ?? "");
     const percent = `${Math.min(99, Math.round(100 * hit.confidence))}%`;
-    this.#write({ title: hit.title, composer, percent, kind: KINDS[hit.metadata.kind] ?? "", file: fileName(hit.path), trouble: "" });
+    this.#write({ composer, track: hit.track ? `In the track ${hit.track}` : "", percent, kind: KINDS[hit.metadata.kind] ?? "", file: fileName(hit.path), trouble: "" });
     this.node.classList.toggle("convincing", hit.confidence >= CONVINCING);
+    this.#part("title").firstChild.textContent = hit.title;
     this.#part("file").title = hit.path;
+    this.#part("record").replaceChildren(outsideLink(hit.metadata.link, "Catalogue record") ?? "");
+    const others = copies.map((copy) => element("li", link(placeOf(copy, copy), copy.title), element("span", fileName(copy.path))));
+    this.#part("copies").hidden = !copies.length;
+    this.#part("copies").querySelector("summary").textContent = `Also filed as ${copies[0]?.title}${copies[1] ? `, and ${copies.length - 1} more` : ""}`;
+    this.#part("copies").querySelector("ul").replaceChildren(...others);
     this.#part("composer").hidden = !composer;
     this.#part("sure").hidden = listed;
     this.#part("sure").style.setProperty("--sure", percent);
@@ -67,14 +76,14 @@ export class Card {
   async draw(signal) {
     const { hit, place } = this;
     const page = this.#page;
-    const matched = new Set(place.matches.map(([, index]) => index));
     const first = page ?? place.start;
     const plain = this.listed || page !== null;
     const last = plain ? first + PAGE_SECONDS : Math.min(place.end, first + SHOWN_SECONDS);
     const margin = plain ? 0 : Math.max(0.8, (last - first) / 6);
     const [start, end] = [Math.max(0, first - margin), last + margin];
     const notes = await api.passage(hit.id, Math.max(0, start - 8), end + (hit.metadata.kind === "score" ? 60 : 0), signal);
-    const bars = { start: first, end: last, note: place.matches[0]?.[1] ?? 0 };
+    const matched = notesToMark(notes, place.matches);
+    const bars = { start: first, end: last, note: [...matched][0] ?? 0 };
     const line = plain ? [] : sungLineOver(place, notes);
     const svg = notes.engravable && !line.length && (await api.score(hit.id, bars, signal).catch(() => null));
     signal.throwIfAborted();
@@ -109,13 +118,14 @@ export class Card {
   }
 
   #goTo(at) {
-    if (!samePlace(this.places[at], this.place) || this.failed) this.stale = true;
+    if (!samePlace(this.places[at], this.place)) this.stale = true;
     Object.assign(this, { at, place: this.places[at] });
     const { start, end, bar, shift } = this.place;
     const place = bar === null ? `At ${clock(start)}` : `${bar ? `Bar ${bar}` : "Upbeat"}, ${clock(start)}`;
+    this.#part("title").firstChild.href = link(placeOf(this.hit, this.place)).href;
     const unlisted = this.hit.occurrence_count > this.places.length;
     this.#write({
-      place: this.listed ? `${clock(end)} long` : place,
+      place: this.listed ? `${clock(end - start)} long` : place,
       key: this.listed ? "" : shiftToText(shift),
       count: `${at + 1} of ${this.places.length}${unlisted ? ` (${this.hit.occurrence_count.toLocaleString("en")} in all)` : ""}`,
     });

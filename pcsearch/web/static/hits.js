@@ -2,46 +2,27 @@
 
 import { byId } from "./dom.js";
 import { Card } from "./hit.js";
+import { Painter } from "./painter.js";
 
 const list = byId("hits");
-const near = new Set();
+const painter = new Painter();
 let cards = new Map();
-let drawing = null;
 
-const watcher = new IntersectionObserver((changes) => {
-  for (const { target, isIntersecting } of changes) near[isIntersecting ? "add" : "delete"](target);
-  drawPictures();
-}, { rootMargin: "300px" });
-
-/** One picture at a time, so that a search never waits for one of the browser's connections. */
-async function drawPictures() {
-  if (drawing) return;
-  const mine = (drawing = new AbortController());
-  const next = () => [...cards.values()].find((card) => card.stale && near.has(card.node));
-  for (let card; !mine.signal.aborted && (card = next()); ) {
-    card.stale = false;
-    card.failed = true; // so that the next results ask again
-    await card.draw(mine.signal).then(() => (card.failed = false), () => {});
+/** Hits with the same music share a card, led by the one whose id is their `group`. */
+export function showHits(found, listed) {
+  const groups = new Map();
+  for (const hit of found) {
+    const id = hit.group || hit.id;
+    groups.set(id, hit.id === id ? [hit, ...(groups.get(id) ?? [])] : [...(groups.get(id) ?? []), hit]);
   }
-  if (drawing === mine) drawing = null;
-}
-
-export function showHits(hits, listed) {
-  drawing?.abort();
-  drawing = null;
+  const hits = [...groups.values()].map(([lead]) => lead);
   const before = cards;
-  cards = new Map(hits.map(({ id }) => [id, before.get(id) ?? new Card(drawPictures)]));
-  for (const [id, card] of before) {
-    if (cards.has(id)) continue;
-    watcher.unobserve(card.node);
-    near.delete(card.node);
-    card.close();
-  }
-  hits.forEach((hit, rank) => {
+  cards = new Map(hits.map(({ id }) => [id, before.get(id) ?? new Card(() => painter.draw())]));
+  for (const [id, card] of before) if (!cards.has(id)) card.close();
+  [...groups.values()].forEach(([hit, ...copies], rank) => {
     const card = cards.get(hit.id);
-    card.show(hit, listed);
+    card.show(hit, listed, copies);
     if (list.children[rank] !== card.node) list.insertBefore(card.node, list.children[rank] ?? null);
-    watcher.observe(card.node);
   });
-  drawPictures();
+  painter.show([...cards.values()]);
 }

@@ -1,17 +1,22 @@
 // Starts the parts of the page. They meet only in the state: see state.js.
 
 import { startAddress } from "./address.js";
+import { startBrowse } from "./browse.js";
 import { startCollection } from "./collection.js";
 import { startConnection } from "./connection.js";
 import { startEntry } from "./entry.js";
+import { startFields } from "./fields.js";
 import { startFiles } from "./files.js";
 import { startMicrophone } from "./microphone.js";
 import { startMidi } from "./midi.js";
 import { startNarrowing } from "./narrowing.js";
+import { startPiece } from "./piece.js";
 import { startPlayer } from "./player.js";
 import { begin, onNotes, startReading } from "./reading.js";
 import { startSearching } from "./searching.js";
 import { startStave } from "./stave.js";
+import { startTracks } from "./tracks.js";
+import { startTransport } from "./transport.js";
 import { startExamples } from "./verdict.js";
 import { startViews } from "./views.js";
 
@@ -29,3 +34,8 @@ startNarrowing();
 startStave();
 startExamples();
 startSearching();
+startBrowse();
+startPiece();
+startTransport();
+startFields();
+startTracks();

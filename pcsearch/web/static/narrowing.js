@@ -22,8 +22,8 @@ async function suggest() {
 export function startNarrowing() {
   watch(() => [state.kind], () => ((kinds.find(({ value }) => value === state.kind) ?? kinds[0]).checked = true));
   watch(() => [state.composer], () => (composer.value = state.composer));
-  watch(() => [state.info, state.composer], () => {
-    composer.hidden = !state.composer && !state.info?.fields.includes("composer");
+  watch(() => [state.fields, state.composer], () => {
+    composer.hidden = !state.composer && !state.fields.includes("composer");
   });
   byId("kinds").onchange = ({ target }) => change({ kind: target.value }, "step");
   composer.onchange = () => change({ composer: composer.value.trim() }, "step");

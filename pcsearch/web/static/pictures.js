@@ -68,8 +68,15 @@ export function engraving(text, { notes, matched = new Set() } = {}) {
     const distances = printed.map(({ heads }) => Math.abs(heads[0].querySelector(".notehead").getBoundingClientRect().x + 4 - x));
     return printed[distances.indexOf(Math.min(...distances))]?.onset ?? 0;
   };
+  /** To fit its frame, as far as it stays easy to read. */
+  const fit = () => {
+    const [width, height] = [node.width, node.height].map((length) => length.baseVal.value);
+    const scale = Math.min(1.1, Math.max(0.7, (node.parentNode.clientWidth - 1) / width));
+    node.setAttribute("viewBox", `0 0 ${width} ${height}`);
+    Object.assign(node.style, { width: `${scale * width}px`, height: `${scale * height}px` });
+  };
   mark("matched", ({ index }) => matched.has(index));
-  return { node, start: printed[0]?.onset, end: printed.at(-1)?.end, follow, select, timeAt };
+  return { node, start: printed[0]?.onset, end: printed.at(-1)?.end, follow, select, timeAt, fit };
 }
 
 /** Scroll a picture that is wider than its frame, so that one of its notes is in view. */
@@ -78,4 +85,20 @@ export function reveal(picture, note) {
   const frame = picture.parentNode.getBoundingClientRect();
   const { left, right } = note.getBoundingClientRect();
   if (left < frame.left || right > frame.right - 40) picture.parentNode.scrollLeft += left - frame.left - 40;
+}
+
+/** The indices of the notes to mark. Where parts double each other, they are the highest part's. */
+export function notesToMark(notes, matches) {
+  const matched = new Set(matches.map(([, index]) => index));
+  if (!notes.part || !notes.engravable) return matched;
+  const sound = (k) => `${notes.onset[k]} ${notes.pitch[k] % 12}`;
+  const all = [...notes.index.keys()];
+  const own = all.filter((k) => matched.has(notes.index[k]));
+  const sounds = new Set(own.map(sound));
+  const highest = Math.min(...own.map((k) => notes.part[k]));
+  for (let part = 0; part <= highest && own.some((k) => notes.part[k] !== part); part++) {
+    const doubling = all.filter((k) => notes.part[k] === part && sounds.has(sound(k)));
+    if (new Set(doubling.map(sound)).size >= 0.9 * sounds.size) return new Set(doubling.map((k) => notes.index[k]));
+  }
+  return matched;
 }

@@ -6,6 +6,8 @@ import { audioContext, strike } from "./synth.js";
 
 const FETCH_SECONDS = 20;
 const AHEAD_SECONDS = 1.5;
+/** These have no exact map of their times, so browsers seek in them by a guess that can be seconds out. */
+const INEXACT = /\.(mp[23]|aac)$/i;
 const audio = document.body.appendChild(new Audio());
 let current = null;
 
@@ -53,7 +55,7 @@ async function playNotes(id, start, session) {
 
 async function playPiece(hit, start, session, onTrouble) {
   if (hit.metadata.kind === "audio") {
-    for (const decoded of [false, true]) {
+    for (const decoded of start && INEXACT.test(hit.path) ? [true, false] : [false, true]) {
       try {
         return await playRecording(api.audioAddress(hit.id, decoded), start, session);
       } catch {

@@ -14,7 +14,7 @@ const TYPING_MILLISECONDS = 700;
 const [FIRST_HITS, MORE_HITS, MOST_HITS] = [10, 20, 1000];
 const newSearch = latest();
 let timer;
-/** The query that was last asked, and how many of its hits, if more than at first. */
+/** The query that was last asked, the `count` of its hits, and the `top` once more were wanted. */
 let asked = {};
 
 async function search(how) {
@@ -34,7 +34,7 @@ async function search(how) {
     if (signal.aborted) return;
     clearTimeout(timer);
     showResults(results);
-    sayResults(results, filters());
+    sayResults(results, text, filters());
     dispatchEvent(new CustomEvent("results", { detail: text }));
   } catch (error) {
     if (signal.aborted) return;
@@ -45,18 +45,19 @@ async function search(how) {
 
 function showResults({ hits, ranker, verdict, ties }) {
   showHits(hits, ranker === "filters" || ranker === "words");
+  asked.count = hits.length;
   const full = hits.length >= (asked.top ?? FIRST_HITS) && hits.length < MOST_HITS;
   byId("more").hidden = !full || (verdict === "listing" && ties <= hits.length);
 }
 
 export function startSearching() {
   watch(() => [state.restarts], () => showResults({ hits: [] }));
-  const bare = () => state.status?.pieces === 0 && JSON.stringify(state.status.adding);
+  const bare = () => state.status?.pieces === 0 && String(state.status.adding?.busy);
   watch(() => [view(), shownQuery(), filters(), state.file, state.revision, bare()], search);
   byId("more").onclick = async () => {
     const { children } = byId("hits");
     const shown = children.length;
-    asked.top = Math.min(shown + Math.max(MORE_HITS, shown), MOST_HITS);
+    asked.top = Math.min(Math.max(asked.count + MORE_HITS, 2 * asked.count), MOST_HITS);
     await search();
     (children[shown] ?? children[shown - 1])?.querySelector("button").focus();
   };

@@ -17,9 +17,13 @@ export const state = {
   phrase: null,
   /** The reading of a file or of singing that is under way. */
   task: null,
-  /** The server's `/api/status` and `/api/info`, once it has answered. */
+  /** On a piece's page: the `piece` and its `outline`, and the `start` and `end` of a passage. */
+  shown: null,
+  selection: null,
+  /** The server's `/api/status`, `/api/info` and `/api/fields`, once it has answered. */
   status: null,
   info: null,
+  fields: [],
   online: true,
   /** Counts the server's restarts. After one, an id may stand for another piece. */
   restarts: 0,

@@ -21,16 +21,19 @@ function show(name, headline, advice, { reading = "", action = "" } = {}) {
 }
 
 export function sayEmpty() {
-  const { pieces, add_command } = state.status ?? {};
+  const { pieces, add_command, adding } = state.status ?? {};
   if (pieces !== 0) show("empty", "How does it go?", "Play a few notes, type their names, or hum the tune. Any key will do, and so will any part of the piece. Or type a title or a composer.");
+  else if (adding?.busy) show("bare", "Reading your music", "You can search as soon as the first pieces are in. Recordings take longest, as each is listened to.");
+  else if (adding) show("bare", "No music here yet", "Put recordings, scores or MIDI files in the folder. They will appear here.");
   else show("bare", "No music here yet", "Run this with a folder of recordings, scores or MIDI files. They will appear here.", { action: element("code", add_command) });
 }
 
 export const sayWaiting = () =>
   show("waiting", "Searching…", "A long query takes a moment. You can go on adding notes.");
 
-export function sayResults({ verdict, ranker, hits, ties, reading }, narrowed) {
-  const tell = (headline, advice) => show(verdict, headline, advice, { reading });
+export function sayResults({ verdict, ranker, hits, ties, reading }, text, narrowed) {
+  const action = ranker === "filters" && ties > hits.length ? link({ browse: "title", q: text.trim() }, "See them all, sorted") : "";
+  const tell = (headline, advice) => show(verdict, headline, advice, { reading, action });
   const widen = narrowed ? "Choose All and clear the composer to search everything." : "";
   const closest = hits.length ? " These come closest." : "";
   if (verdict === "listing" && hits.length) tell(counted(ties, "piece"), "Add notes to search among them.");

@@ -22,3 +22,7 @@ export const fileName = (path) => path.split(/[/\\]/).at(-1);
 /** A query for a stretch of a stored piece, with any note at its very end, or for all of it. */
 export const passageToQuery = (id, stretch) =>
   `like:${id}${stretch ? ` time=${Math.floor(stretch.start * 1000 + 0.01) / 1000}..${Math.ceil(stretch.end * 10 + 0.1) / 10}` : ""}`;
+
+export const fieldToLabel = (field) => field.charAt(0).toUpperCase() + field.slice(1).replaceAll("_", " ");
+
+export const fieldToText = (value) => [value ?? []].flat().join("; ");
