@@ -43,9 +43,12 @@ def tones(pitches):
 def save(path, samples):
     with av.open(str(path), "w") as container:
         stream = container.add_stream(CODECS[path.suffix], RATE, layout="stereo", bit_rate=128_000)
-        frame = av.AudioFrame.from_ndarray(np.tile(np.float32(samples), (2, 1)), "fltp", "stereo")
-        frame.sample_rate, frame.pts = RATE, 0
-        container.mux([*stream.encode(frame), *stream.encode(None)])
+        for start in range(0, len(samples), 1152):
+            block = np.tile(np.float32(samples[start : start + 1152]), (2, 1))
+            frame = av.AudioFrame.from_ndarray(block, "fltp", "stereo")
+            frame.sample_rate, frame.pts = RATE, start
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
     return path
 
 

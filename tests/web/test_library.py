@@ -76,6 +76,8 @@ def test_a_score_is_followed_and_marked_by_keyboard(page):
     page.locator("#mark-end").press("Enter")
     expect(page.locator("#selected")).to_have_text("0:00 to 0:02")
     expect(page.locator("#sheet .matched").first).to_be_visible()
+    page.locator("#themes a").first.press("Enter")
+    expect(page.locator(".title").first).to_have_text("Für Elise")
     page.goto("/?piece=9999")
     expect(page.locator("#piece-about")).to_contain_text("no piece 9999")
 

@@ -93,7 +93,7 @@ def _pass_on_graces(bar: Bar, following: Bar) -> None:
         if (
             tone.beat == bar.tones[0].beat
             or abs(due - main.onset) > 0.02
-            or tone.onset > due - 0.02
+            or tone.onset > due - 0.004
         ):
             return
         bar.tones.pop()

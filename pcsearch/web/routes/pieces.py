@@ -36,6 +36,7 @@ class Pieces:
         return [
             Route("/api/pieces/{id}", self.piece),
             Route("/api/pieces/{id}/outline", self.outline),
+            Route("/api/pieces/{id}/themes", self.themes),
             Route("/api/pieces/{id}/notes", self.notes),
             Route("/api/pieces/{id}/score", self.score),
             Route("/api/pieces/{id}/audio", self.audio),
@@ -51,6 +52,9 @@ class Pieces:
             request, lambda _: _outline(self.index.piece(piece), self.index.notes(piece))
         )
         return reply(self.context.hide(request, found))
+
+    async def themes(self, request: Request) -> Response:
+        return reply(await self.context.call(request, "themes", [self.context.piece_id(request)]))
 
     async def notes(self, request: Request) -> Response:
         piece, span = self.context.piece_id(request), _span(request)

@@ -43,6 +43,7 @@ export const withoutLastNote = async (query) => (await post("shorten", { query }
 export const read = (name, body, signal) => json("read", { name }, { method: "POST", body, signal });
 export const piece = (id, signal) => json(`pieces/${id}`, {}, { signal });
 export const outline = (id, signal) => json(`pieces/${id}/outline`, {}, { signal });
+export const themes = (id, signal) => json(`pieces/${id}/themes`, {}, { signal });
 export const tracks = (id, signal) => json(`pieces/${id}/tracks`, {}, { signal });
 export const accept = (id, keep) => post(`pieces/${id}/accept`, { keep });
 export const edit = (id, fields) => post(`pieces/${id}/edit`, { fields });

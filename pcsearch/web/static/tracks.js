@@ -15,7 +15,7 @@ const newSearch = latest();
 
 const button = (text, onclick, more = {}) => Object.assign(element("button", text), { type: "button", className: "pill", onclick, ...more });
 
-function row(start, name, ...controls) {
+export function timedRow(start, name, ...controls) {
   const from = button(clock(start), () => playFrom(start), { ariaLabel: `Play from ${clock(start)}` });
   return element("li", from, element("div", element("p", name), ...controls));
 }
@@ -35,11 +35,11 @@ function compareButton(track) {
 }
 
 function foundToRow(track, number) {
-  if (track.id === null) return row(track.start, track.label);
+  if (track.id === null) return timedRow(track.start, track.label);
   const tick = Object.assign(element("input"), { type: "checkbox", value: number, checked: track.confidence >= SURE });
   const keep = Object.assign(element("label", tick, "Right"), { className: "check", hidden: !state.status?.writable });
   const named = element("span", link({ piece: String(track.id) }, track.label), ` · ${Math.min(99, Math.round(100 * track.confidence))}%`);
-  return row(track.start, named, compareButton(track), keep);
+  return timedRow(track.start, named, compareButton(track), keep);
 }
 
 function show(rows, note = "") {
@@ -62,7 +62,7 @@ async function identify() {
 export function startTracks() {
   watch(() => [state.shown?.wanted, JSON.stringify(state.shown?.outline.tracks)], () => {
     newSearch();
-    show((state.shown?.outline.tracks ?? []).map(([start, , name]) => row(start, name)));
+    show((state.shown?.outline.tracks ?? []).map(([start, , name]) => timedRow(start, name)));
   });
   byId("identify").onclick = identify;
   byId("accept").onclick = async () => {
