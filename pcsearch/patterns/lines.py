@@ -26,6 +26,7 @@ _DRAWN = {
 #: What a second of a note is worth to a triad that has it, to a seventh chord, and to any other.
 _IN_TRIAD, _IN_SEVENTH, _OUTSIDE = 0.58, 0.5, -0.15
 _DRAWN_AT_ONCE = 64
+_NOTHING = np.zeros(0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Lines:
     def __init__(self, snapshot: Snapshot, earlier: Lines | None = None) -> None:
         self._seals = dict(snapshot.piece_seals())
         self._drawn: dict[tuple[str, int], Drawn] = {}
-        self._tables: dict[str, tuple[np.ndarray, np.ndarray]] = {}
+        self._tables: dict[str, tuple[Corpus, np.ndarray, np.ndarray]] = {}
         self._order: np.ndarray | None = None
         if earlier:
             for key, drawn in list(earlier._drawn.items()):
@@ -66,10 +67,11 @@ class Lines:
         self, snapshot: Snapshot, corpus: Corpus, voice: str, rows: np.ndarray, cancel: Cancel
     ) -> np.ndarray:
         """The kernels' table of some rows of the corpus. `voice` may be `chords` too."""
-        if voice not in self._tables:
+        made_for, table, ready = self._tables.get(voice, (None, _NOTHING, _NOTHING))
+        if made_for is not corpus:  # a table has its addresses, and after a fork it is made again
             table = np.zeros((len(corpus), layout.COLUMNS), np.int64)
-            self._tables.setdefault(voice, (table, np.zeros(len(corpus), bool)))
-        table, ready = self._tables[voice]
+            ready = np.zeros(len(corpus), bool)
+            self._tables[voice] = corpus, table, ready
         waiting = rows[~ready[rows]]
         for start in range(0, len(waiting), _DRAWN_AT_ONCE):
             some = waiting[start : start + _DRAWN_AT_ONCE]

@@ -14,8 +14,7 @@ import numpy as np
 
 from pcsearch import limits
 from pcsearch.errors import QueryError
-from pcsearch.notes import Notes
-from pcsearch.notes.lines import top_line
+from pcsearch.notes import Notes, notes_to_chords
 from pcsearch.patterns.options import PATTERN_OPTIONS, SHARED_OPTIONS
 from pcsearch.query import ANY, NOTATIONS, OPTIONS, Pattern, Query, music_of, parse
 from pcsearch.query.options import read_option
@@ -66,7 +65,7 @@ def parse_pattern(text: str, music: Callable[[Query], Notes]) -> PatternQuery:
         raise QueryError(error.message, text, error.start, error.end) from None
     if query.file is not None or query.like is not None:
         notes = query.excerpt(music(query))
-        reading = Reading(Pattern.from_notes(notes[top_line(notes)]), query.words, label="notes")
+        reading = Reading(Pattern.from_notes(_top_line(notes)), query.words, label="notes")
     else:
         reading = _typed(query)
     assert reading.pattern is not None
@@ -86,6 +85,14 @@ def parse_pattern(text: str, music: Callable[[Query], Notes]) -> PatternQuery:
 def local_music(notes_of: Callable[[int], Notes]) -> Callable[[Query], Notes]:
     """For `parse_pattern`, where files may be read."""
     return lambda query: music_of(query) if query.like is None else notes_of(query.like)
+
+
+def _top_line(notes: Notes) -> Notes:
+    if notes_to_chords(notes)[-1] + 1 == len(notes) and notes.part is None:
+        return notes
+    from pcsearch.patterns.lines import notes_to_lines
+
+    return notes[notes_to_lines(notes, "top")[:-1]]
 
 
 def _take_own(text: str) -> tuple[dict[str, Any], dict[str, Span], list[re.Match[str]], str]:

@@ -59,4 +59,4 @@ def count(
 
 
 def themes(index: Index, _: Cancel, piece_id: int, most: int) -> Any:
-    return [theme.to_json() for theme in index.themes(piece_id, min(most, limits.SERVER_PAGE))]
+    return [theme.to_json() for theme in index.themes(piece_id, most)]

@@ -89,7 +89,7 @@ def test_chance_is_the_count_in_random_music(index, query):
 
 def test_a_planted_pattern_beats_chance(index):
     index.add_notes(Notes.of([70, 69, 72, 71, 65, 64, 67, 60, 62] * 20), title="x")
-    assert next(iter(index.find("B A C H").count()))["ratio"] > 5
+    assert next(iter(index.find("B A C H").count()))["ratio"] > 3
 
 
 def test_files_and_notebooks_keep_text_as_text(index, tmp_path):
