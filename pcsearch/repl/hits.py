@@ -45,7 +45,7 @@ def show(session: Session, words: str) -> None:
     notes, pattern, shown = session.store.notes(hit.id), session.pattern(), console()
     if any(index >= len(notes) for _, index in place.matches):
         raise PcsearchError("This piece has changed since the search. Search again.")
-    notes, place = with_heard(notes, place)
+    notes, place = with_heard(notes, place, pattern)
     shown.print(printable(hit.title), style="bold")
     fields = [f"{name}: {value}" for name, value in hit.metadata.items() if name != "title"]
     tell("  ".join([f"id: {hit.id}", *fields])[: 3 * shown.width], "dim")

@@ -21,14 +21,18 @@ _LABEL = 5
 _CONTEXT = 12
 
 
-def with_heard(notes: Notes, place: Hit | Occurrence) -> tuple[Notes, Hit | Occurrence]:
-    """Add the line that was heard in a recording to its notes, as those that matched."""
-    if not place.heard:
+def with_heard(
+    notes: Notes, place: Hit | Occurrence, pattern: Pattern | None
+) -> tuple[Notes, Hit | Occurrence]:
+    """Add the line that was heard in a recording to its notes. Those that fit the query match."""
+    if not place.heard or pattern is None or len(pattern) < len(place.heard):
         return notes, place
     rows = np.vstack([place.heard, np.column_stack([notes.pitch, notes.onset, notes.duration])])
     both = Notes.of(rows[:, 0], rows[:, 1], rows[:, 2], bar=np.arange(len(rows)))
     assert both.bar is not None  # it says where each note has been sorted to
-    matches = tuple(enumerate(np.argsort(both.bar)[: len(place.heard)].tolist()))
+    asked, sorted_to = pattern.pitch[: len(place.heard)], np.argsort(both.bar).tolist()
+    fits = (asked == ANY) | ((asked + place.shift - rows[: len(asked), 0]) % 12 == 0)
+    matches = tuple((k, sorted_to[k]) for k in np.flatnonzero(fits).tolist())
     return dataclasses.replace(both, bar=None), dataclasses.replace(place, matches=matches)
 
 

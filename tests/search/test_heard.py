@@ -4,6 +4,8 @@ from bands import band, line_to_evidence, save
 
 from pcsearch import Index, Notes
 from pcsearch.notes.names import pitch_to_name
+from pcsearch.query import parse
+from pcsearch.repl.roll import with_heard
 from pcsearch.search.channels.heard import channel as heard
 from pcsearch.store import segments
 
@@ -85,3 +87,13 @@ def test_from_sound_to_hit(model, tmp_path):
         (hit,) = index.search(typed())
     assert (hit.shift, hit.start) == (7, pytest.approx(2.6, abs=0.15))
     assert len(hit.matches) >= 14
+
+
+def test_the_roll_marks_the_heard_notes_that_fit(index):
+    names = typed().split()
+    names[5] = "F#"
+    hit = next(hit for hit in index.search(" ".join(names)) if hit.title == "early")
+    notes, place = with_heard(index.notes(hit.id), hit, parse(" ".join(names)).pattern)
+    assert {k: notes.pitch[n] for k, n in place.matches} == {
+        k: TUNE[k] for k in range(16) if k != 5
+    }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from pcsearch.kernels.evidence import nearest_notes
 from pcsearch.notes.evidence import FRAMES_A_SECOND
@@ -78,7 +79,11 @@ class Search:
         notes = nearest_notes(paths.note_columns(request), ends.rows, classes, milliseconds)
         notes = np.pad(notes, [(0, 0), (0, self.notes - m)], constant_values=-1)
         seconds = edges[:, [0, -1]] / FRAMES_A_SECOND
-        columns = pitches, edges[:, :-1] / FRAMES_A_SECOND, np.diff(edges) / FRAMES_A_SECOND
+        columns = (
+            _in_one_register(pitches),
+            edges[:, :-1] / FRAMES_A_SECOND,
+            np.diff(edges) / FRAMES_A_SECOND,
+        )
         lines = zip(*(column.tolist() for column in columns), strict=True)
         heard = [tuple(zip(*line, strict=True)) for line in lines]
         return [
@@ -108,6 +113,13 @@ class Search:
 
         chance = chance_of_pieces(ends.rows, ends.shifts, worth)
         return Matches(rows, worth[leaders] + repeats, places, cut, None, None, chance, features)
+
+
+def _in_one_register(pitches: np.ndarray) -> np.ndarray:
+    """A tune is often doubled in octaves, and the listener goes back and forth between them."""
+    around = sliding_window_view(np.pad(pitches, [(0, 0), (3, 3)], "reflect"), 7, axis=1)
+    above = pitches - np.sort(around)[:, :, 3]
+    return (pitches - 12 * np.sign(above) * ((np.abs(above) + 4) // 12)).clip(0, 127)
 
 
 def _turn(request: Request) -> Turn:
