@@ -42,7 +42,9 @@ def tones(pitches):
 
 def save(path, samples):
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(CODECS[path.suffix], RATE, layout="stereo", bit_rate=128_000)
+        varying = {"abr": "1"} if path.suffix == ".mp3" else {}
+        codec = CODECS[path.suffix]
+        stream = container.add_stream(codec, RATE, varying, layout="stereo", bit_rate=128_000)
         for start in range(0, len(samples), 1152):
             block = np.tile(np.float32(samples[start : start + 1152]), (2, 1))
             frame = av.AudioFrame.from_ndarray(block, "fltp", "stereo")

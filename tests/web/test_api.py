@@ -156,8 +156,9 @@ def test_ranges_of_the_decoded_sound_are_those_of_the_whole(client, collection, 
     assert client.get(path, headers={"Range": f"bytes={len(whole)}-"}).status_code == 416
 
 
-def test_a_range_of_wma_is_the_sound_at_that_second(client, collection):
-    tune, first = collection.tunes[".wma"], 44 + 15 * 44_100 * 4
+@pytest.mark.parametrize("suffix", [".wma", ".mp3"])
+def test_a_decoded_range_is_the_sound_at_that_second(client, collection, suffix):
+    tune, first = collection.tunes[suffix], 44 + 15 * 44_100 * 4
     asked = {"Range": f"bytes={first}-{first + 44_100 * 4 - 1}"}
     sent = np.frombuffer(client.get(f"/api/pieces/{tune.id}/wav", headers=asked).content, "<i2")
     whole = np.concatenate(list(decode(tune.path, 44_100)))
