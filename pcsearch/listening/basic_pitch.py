@@ -20,4 +20,4 @@ def _conclude(recording: Recording, parts: list[Picked], _: Notes) -> Heard:
     return Heard(notes[notes.onset < recording.seconds])
 
 
-LISTENER = Listener("basic-pitch", 1, _conclude, _follow, noise=0.33)
+LISTENER = Listener("basic-pitch", 1, _conclude, _follow)

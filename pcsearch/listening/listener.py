@@ -40,8 +40,8 @@ class Heard:
 class Listener:
     """One way from sound to notes or evidence.
 
-    `version` rises whenever the same sound would be heard otherwise. `noise` is about what share
-    of the played notes it loses.
+    `version` rises whenever the same sound would be heard otherwise. `noisy` says that its
+    notes, if it gives any, are searched as a transcription's: with some wrong, and some lost.
 
     `follow` reads the stream of blocks, which all listeners share, and yields what it wants to
     keep. It must yield every so often, since blocks are held until the last listener has had them.
@@ -53,4 +53,4 @@ class Listener:
     version: int
     conclude: Callable[[Recording, list[Any], Notes], Heard]
     follow: Callable[[Iterator[Block]], Iterator[Any]] | None = None
-    noise: float = 0.0
+    noisy: bool = True

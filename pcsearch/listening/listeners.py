@@ -28,7 +28,7 @@ LISTENERS = [
     loudness.LISTENER,
 ]
 #: Stands in for them all where a user brings the notes. They are taken to be as noisy as ours.
-SUPPLIED = Listener("supplied", 1, lambda _, __, notes: Heard(notes), noise=0.33)
+SUPPLIED = Listener("supplied", 1, lambda _, __, notes: Heard(notes))
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,12 @@ class Hearing:
     notes: Notes
     evidence: dict[str, np.ndarray]
     transcriber: str
+
+
+def provenance(transcriber: str) -> dict[str, Any]:
+    """What a piece's `source` records of the listener whose notes it has."""
+    noisy = {listener.name: listener.noisy for listener in (*LISTENERS, SUPPLIED)}
+    return {"transcriber": transcriber, "noisy": noisy[transcriber]}
 
 
 def versions() -> dict[str, int]:

@@ -31,4 +31,4 @@ def _conclude(recording: Recording, _: list[Any], notes: Notes) -> Heard:
     return Heard(sung_line(track_pitch(decode(recording.path, RATE)), notes, recording.tuning))
 
 
-LISTENER = Listener("voice", 1, _conclude, noise=0.2)
+LISTENER = Listener("voice", 1, _conclude)

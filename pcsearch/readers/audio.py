@@ -8,7 +8,7 @@ from pathlib import Path
 from pcsearch.errors import ReadError
 from pcsearch.listening.clips import clip_to_notes
 from pcsearch.listening.decoding import duration, sound_hash
-from pcsearch.listening.listeners import SUPPLIED, Hearing, listen, versions
+from pcsearch.listening.listeners import SUPPLIED, Hearing, listen, provenance, versions
 from pcsearch.listening.model import ModelError
 from pcsearch.notes import Notes
 from pcsearch.readers.reading import Reading
@@ -18,6 +18,7 @@ __all__ = [
     "SUPPLIED",
     "ModelError",
     "duration",
+    "provenance",
     "read",
     "read_query",
     "read_tags",
@@ -41,7 +42,7 @@ def hearing_to_reading(hearing: Hearing) -> Reading:
         "reader": READER,
         "version": VERSION,
         "listeners": versions(),
-        "transcriber": hearing.transcriber,
+        **provenance(hearing.transcriber),
         "tuning": hearing.recording.tuning,
         "seconds": round(hearing.recording.seconds, 3),
     }

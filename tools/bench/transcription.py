@@ -1,6 +1,7 @@
 """Measure transcription, and fit the weights that pick its notes.
 
     python -m tools.bench.transcription speed FILE    times real time on one core, and peak memory
+    python -m tools.bench.transcription cost FILE     the speed for notes alone, and with evidence
     python -m tools.bench.transcription accuracy OUT  note F-measure and calibration
     python -m tools.bench.transcription fit OUT       prints `picking.WEIGHTS`
 
@@ -23,8 +24,9 @@ import av
 import numpy as np
 import symusic
 
-from pcsearch.listening import activations, candidates, picking, tuning
+from pcsearch.listening import activations, basic_pitch, candidates, picking, solo, tuning
 from pcsearch.listening.decoding import decode
+from pcsearch.listening.listeners import LISTENERS, listen
 from pcsearch.listening.model import model_path
 from pcsearch.readers import audio
 from tools.support.tasks import read_rendered
@@ -69,6 +71,20 @@ def speed(path: Path, minutes: float) -> None:
         for file in (path, long):
             with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
                 print(pool.submit(measure, file).result())
+
+
+def cost(path: Path) -> None:
+    """By the least CPU time of three runs."""
+    speeds = {}
+    for name, some in (
+        ("notes alone", [basic_pitch.LISTENER, solo.LISTENER]),
+        ("all", LISTENERS),
+    ) * 3:
+        start = time.process_time()
+        seconds = listen(path, listeners=some).recording.seconds
+        speeds[name] = max(speeds.get(name, 0), seconds / (time.process_time() - start))
+    for name, own in speeds.items():
+        print(f"{name:12}{own:6.1f}x real time {own / speeds['notes alone']:5.2f}")
 
 
 def played(out: Path, row: dict, cents: float) -> np.ndarray:
@@ -145,13 +161,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("what", choices=["speed", "accuracy", "fit"])
+    parser.add_argument("what", choices=["speed", "cost", "accuracy", "fit"])
     parser.add_argument("path", type=Path)
     parser.add_argument("--minutes", type=float, default=60, help="speed: the long file's length")
     parser.add_argument("--split", choices=["fit", "test"], default="test", help="for accuracy")
     args = parser.parse_args()
     if args.what == "speed":
         speed(args.path, args.minutes)
+    elif args.what == "cost":
+        cost(args.path)
     elif args.what == "accuracy":
         accuracy(args.path, args.split)
     else:

@@ -78,6 +78,8 @@ def transcribe(beat: Beat, path: str, threads: int) -> Reading:
 
 
 def read_transcription(_beat: Beat, path: str) -> Reading:
+    from pcsearch.readers import audio
+
     _check_access(path)
     try:
         first, *others = readers.read(Path(path))
@@ -85,7 +87,8 @@ def read_transcription(_beat: Beat, path: str) -> Reading:
             raise ReadError("It holds several pieces. Save it as a MIDI file of type 0 or 1.")
     except ReadError as error:
         raise ReadError(f"Its transcription {path} cannot be used. {error}") from None
-    return dataclasses.replace(first, source=first.source | {"transcription": path, "noisy": True})
+    source = first.source | audio.provenance(audio.SUPPLIED.name) | {"transcription": path}
+    return dataclasses.replace(first, source=source)
 
 
 def _check_access(path: str) -> None:
