@@ -17,7 +17,7 @@ from pcsearch.search.weights import WEIGHTS
 LEADER_NOTES = 8000  # that are scanned for each leading piece, on average
 OCCURRENCE_LAG = 4.0  # nats behind a piece's best path, within which another is listed
 IN_KEY = 0.75  # semitones, for `transpose=off`
-_SHOWN = ("notes", "unsung_start", "unsung_end", "pitch_spread", "length_spread", "polyphonic")
+_SHOWN = ("notes", "pitch_spread", "length_spread", "polyphonic")
 
 
 def asked_for(request: Request, found: Paths, late: np.ndarray) -> Paths:
