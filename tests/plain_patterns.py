@@ -138,5 +138,5 @@ def find(notes, patterns, voice="outer", errors=0, diatonic=False, transpose=Tru
     return [
         (first, last, wrong, shift)
         for first, (wrong, last, _, shift) in sorted(best.items())
-        if not any(other[1] == last and other[0] < wrong for other in best.values())
+        if not wrong or (wrong, first) == min((b[0], k) for k, b in best.items() if b[1] == last)
     ]

@@ -3,7 +3,7 @@
 *Probes* rule out most places, 64 at a time, and never one that holds an occurrence. A probe is a
 run of a variant's intervals, each with the three values that it may take modulo 12. Its row is the
 variant, the index of the note that its first interval leads to, its number of intervals, and for
-each of those its distance from the first and its values.
+each of those its distance from the first and its values. The rarest come first.
 """
 
 from __future__ import annotations
@@ -48,14 +48,35 @@ _WAYS = 2**15
 
 
 @inline
-def _probe(steps: np.ndarray, at: int, probe: np.ndarray) -> Any:
-    """1 for each of 64 places at which all the probe's intervals are found."""
-    misses = fill(load(steps, at, 64), 0)
-    for k in range(PROBE_HEAD, PROBE_HEAD + 4 * probe[2], 4):
-        step = load(steps, at + probe[k], 64)
-        miss = minimum(minimum(step ^ probe[k + 1], step ^ probe[k + 2]), step ^ probe[k + 3])
-        misses = misses | miss
-    return if_equal(misses, 0, 1, 0)
+def _test(probe: np.ndarray, k: Any) -> Any:
+    at = PROBE_HEAD + 4 * min(k, probe[2] - 1)
+    return probe[at], probe[at + 1], probe[at + 2], probe[at + 3]
+
+
+@inline
+def _misses(steps: np.ndarray, at: int, test: Any) -> Any:
+    step = load(steps, at + test[0], 64)
+    return minimum(minimum(step ^ test[1], step ^ test[2]), step ^ test[3])
+
+
+@inline
+def _next_block(steps: np.ndarray, start: int, stop: int, probe: Any, hits: np.ndarray) -> int:
+    """The next 64 places among which some pass the probe, or `stop`. `hits` marks those."""
+    if not probe[2]:
+        store(hits, 0, fill(load(hits, 0, 64), 1))
+        return start
+    a, b, c = _test(probe, 0), _test(probe, 1), _test(probe, 2)  # these stay in registers
+    for at in range(start, stop, 64):
+        misses = _misses(steps, at, a) | _misses(steps, at, b) | _misses(steps, at, c)
+        if greatest(if_equal(misses, 0, 1, 0)):
+            for k in range(3, probe[2]):
+                test = _test(probe, k)
+                misses = misses | _misses(steps, at, test)
+            passed = if_equal(misses, 0, 1, 0)
+            if greatest(passed):
+                store(hits, 0, passed)
+                return at
+    return stop
 
 
 @inline
@@ -121,11 +142,11 @@ def scan(table: np.ndarray, variants: Any, settings: Any, room: int) -> Any:
             pattern = wanted[variant, : sizes[variant]], lengths[variant, : sizes[variant]], slack
             timed = not (most or settings[CHORDAL]) and pattern[1][0] > 0
             reach = most if probe[2] else 0
-            for block in range(0, len(notes), 64):
-                passed = _probe(steps, block, probe)
-                if not greatest(passed):
-                    continue
-                store(hits, 0, passed)
+            block = -64
+            while True:
+                block = _next_block(steps, block + 64, len(notes), probe, hits)
+                if block >= len(notes):
+                    break
                 for lane in range(64):
                     if not hits[lane]:
                         continue

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -18,12 +17,12 @@ from pcsearch.patterns.lines import Drawn, Lines, fill_row
 from pcsearch.patterns.syntax import PatternQuery
 from pcsearch.patterns.variants import Variants
 from pcsearch.runtime.caching import cached
-from pcsearch.runtime.threads import Cancel, run_all, thread_count
+from pcsearch.runtime.threads import Cancel, run_all, share_out, thread_count
 from pcsearch.store import Snapshot
 from pcsearch.store.corpus import Corpus
 
 _ROOM = 4096  # occurrences that one call may find before it stops, at the end of a piece
-_CALL_NOTES = 2**22  # for one variant that its probes prune well
+_CALL_NOTES = 2**24  # for one variant that its probes prune well
 _SHUFFLED_NOTES, _MOST_ROUNDS = 8192, 64  # a short piece is shuffled many times
 _BEAT_NOISE = 0.01
 
@@ -60,15 +59,14 @@ class Scan:
         """No piece's occurrences are split between batches."""
         probes = self.variants.arrays[3]
         is_pruned = probes[:, 2].min() > 2 and not self.wanted.errors
-        notes = _CALL_NOTES // (len(probes) * (1 if is_pruned else 8))
-        calls = np.cumsum(self.corpus.length[self.rows]) // notes
-        edges = [0, *(np.flatnonzero(np.diff(calls)) + 1).tolist(), len(self.rows)]
-        runs = list(itertools.pairwise(edges)) if len(self.rows) else []
+        notes = _CALL_NOTES // (len(probes) * (1 if is_pruned else 16))
+        runs = share_out(self.corpus.length[self.rows], notes)
         width = thread_count()
         for wave in (runs[k : k + width] for k in range(0, len(runs), width)):
-            tables = [self._table(self.rows[start:stop]) for start, stop in wave]
+            tables = [self._table(self.rows[run]) for run in wave]
             firsts = run_all(self._call, tables, self.cancel)
-            for (start, _), table, (batch, done) in zip(wave, tables, firsts, strict=True):
+            for run, table, (batch, done) in zip(wave, tables, firsts, strict=True):
+                start = run.start
                 while True:
                     batch.found[:, found_as.PIECE] += start
                     yield self._on_beats(batch)
@@ -159,15 +157,16 @@ class Scan:
 
 
 def _one_a_note(found: np.ndarray, errors: int) -> np.ndarray:
-    """The indices, in order, of the best occurrence from each note; less those that end on the
-    same note as one with fewer errors."""
+    """The indices, in order, of the best occurrence from each note. One with errors must also be
+    the best that ends on its last note."""
     piece, first, last, wrong, variant, shift = found[:, :6].T.astype(np.int64)
     starts = piece << 32 | first
     order = np.lexsort((((wrong << 32 | last) << 12 | variant) << 4 | shift, starts))
     order = order[np.diff(starts[order], prepend=-1) != 0]
     if not errors:
         return order
-    ends, which = np.unique((piece << 32 | last)[order], return_inverse=True)
-    fewest = np.full(len(ends), errors)
-    np.minimum.at(fewest, which, wrong[order])
-    return order[wrong[order] == fewest[which]]
+    ends = (piece << 32 | last)[order]
+    by_end = np.lexsort((wrong[order], ends))
+    kept = wrong[order] == 0
+    kept[by_end[np.diff(ends[by_end], prepend=-1) != 0]] = True
+    return order[kept]

@@ -92,7 +92,9 @@ def _top_line(notes: Notes) -> Notes:
         return notes
     from pcsearch.patterns.lines import notes_to_lines
 
-    return notes[notes_to_lines(notes, "top")[:-1]]
+    drawn = notes_to_lines(notes, "outer")
+    lines = [line[line >= 0] for line in np.split(drawn, np.flatnonzero(drawn < 0)[:-1])]
+    return notes[max(lines, key=lambda line: notes.pitch[line].mean())]
 
 
 def _take_own(text: str) -> tuple[dict[str, Any], dict[str, Span], list[re.Match[str]], str]:

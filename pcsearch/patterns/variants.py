@@ -17,6 +17,7 @@ from pcsearch.query import ANY, Pattern
 #: Percent by which the tempo may vary within an occurrence: in a performance, and in a score,
 #: whose times are rounded to milliseconds.
 TOLERANCES = (33.0, 4.0)
+_RAREST_FIRST = (6, 8, 4, 1, 11, 9, 3, 7, 5, 2, 10, 0)  # intervals, roughly
 _HEADROOM = 240  # whole octaves, so that an inverted pitch is never negative
 
 
@@ -91,7 +92,7 @@ def _probes(pitch: list[int], wanted: PatternQuery) -> list[list[int]]:
             return [[0, 0]]
         known = [i for i in known if i - known[0] <= PROBE_REACH][:PROBE_TESTS]
         probe = [known[0], len(known)]
-        for i in known:
+        for i in sorted(known, key=lambda i: _RAREST_FIRST.index((pitch[i] - pitch[i - 1]) % 12)):
             step, bends = (pitch[i] - pitch[i - 1]) % 12, wanted.intervals == "diatonic"
             narrower = step - (bends and SAME_NUMBER >> (step - 1) % 12 & 1)
             probe += [i - known[0], step, narrower, step + (bends and SAME_NUMBER >> step & 1)]

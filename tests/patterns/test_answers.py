@@ -151,7 +151,7 @@ def test_a_server_gives_the_same_by_pages(tunes, monkeypatch, tmp_path):
     server = Running(tunes)
     try:
         with pcsearch.connect(server.address) as client:
-            for query in (SCALE, f'file:"{tmp_path}/q.txt" notes=1..3', "like:2 notes=1..4"):
+            for query in (SCALE, f'file:"{tmp_path}/q.txt" notes=1..3', "like:2 notes=1..8"):
                 assert list(client.find(query)) == list(tunes.find(query)) != []
             assert list(client.find(SCALE).count("id")) == list(tunes.find(SCALE).count("id"))
             assert client.themes(1) == tunes.themes(1) != []

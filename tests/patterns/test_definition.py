@@ -138,8 +138,16 @@ def test_contour(store, code):
     assert [(o.id, o.notes[0]) for o in index.find(f'contour:"*{code}" voice=top')] == expected
 
 
-@pytest.mark.parametrize("voice", ["outer", "any"])
-def test_the_pieces_hold_enough_to_tell(store, voice):
-    pattern = [Wanted(0), Wanted(2), Wanted(4)]
-    found = agree(store, f"C D E errors=1 voice={voice}", [pattern], voice=voice, errors=1)
-    assert {(one.errors, len(one.notes)) for one in found} == {(0, 3), (1, 2), (1, 3), (1, 4)}
+@pytest.mark.parametrize(
+    ("pitch", "errors", "length"),
+    [
+        ([60, 62, 66, 63, 71], 0, 5),
+        ([60, 62, 50, 63, 71], 1, 5),
+        ([60, 62, 63, 71], 1, 4),
+        ([60, 50, 62, 66, 63, 71], 1, 6),
+    ],
+)
+def test_one_statement_is_one_occurrence(index, pitch, errors, length):
+    index.add_notes(Notes.of([40, *pitch, 40]), title="x")
+    found = index.find("C D F# Eb B errors=1")
+    assert [(one.errors, len(one.notes)) for one in found] == [(errors, length)]

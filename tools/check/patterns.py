@@ -38,7 +38,7 @@ def compare(index, query: str, theirs: Counter) -> Counter:
     for key in +left:
         if key[1]:
             print("  only music21's:", key)
-    return kinds + Counter({"only music21's": left.total()})
+    return kinds + Counter({"only music21's": int(left.total())})
 
 
 def melodies(index, scores: dict) -> None:

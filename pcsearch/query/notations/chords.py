@@ -67,4 +67,5 @@ CHORDS = Notation(
     guess=_guess,
     accepts=_accepts,
     least_beside_words=4,
+    own_punctuation=True,  # the stroke of V/V parts nothing
 )
