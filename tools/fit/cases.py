@@ -148,12 +148,12 @@ def folk_tunes(music: Collection, rng: np.random.Generator) -> Iterator[Case]:
 
 
 def _is_played(music: Collection, tune: Notes, rng: np.random.Generator) -> bool:
-    """Whether a pianist plays it after all: 22 notes that tell much are there, or all but one."""
+    """Whether a pianist plays it after all: 22 notes of it fit one piece far above chance."""
     for first in range(0, max(1, min(len(tune) - 21, 60)), 12):
         query = parse(tune_to_query(tune[first : first + 22], rng, rhythm=False))
         case = Case("", 0, query, query.pattern, "giantmidi", [], [])
-        found = next(MELODY.rounds(request := music.request(case)))
-        if request.information > 25 and found.features["slips"].min(initial=1) < 0.05:
+        found = next(MELODY.rounds(music.request(case)))
+        if (found.scores - found.chance)[found.features["slips"] < 0.1].max(initial=0) > 11:
             return True
     return False
 
@@ -175,7 +175,7 @@ def popular_tunes(music: Collection, rng: np.random.Generator) -> Iterator[Case]
         notes = notes[top_line(notes)]
         if _is_played(music, notes, rng):
             continue
-        for count in np.exp(rng.uniform(np.log(6), np.log(50), 12)).astype(int):
+        for count in np.exp(rng.uniform(np.log(6), np.log(50), 40)).astype(int):
             tune = notes[rng.integers(max(1, len(notes) - count)) :][:count]
             query = parse(line_to_query(tune, rng, 0))
             yield Case("popular tunes", fold_of(name), query, query.pattern, next(homes), [], [])
@@ -211,10 +211,13 @@ def tasks(music: Collection, _: np.random.Generator) -> Iterator[Case]:
     yield from music.cases(*THEMES, *ENSEMBLE, *RENDERED, "scores", "folk", *REAL, *REAL)
 
 
-def tasks_as_set(music: Collection, _: np.random.Generator) -> Iterator[Case]:
+def tasks_as_set(music: Collection, rng: np.random.Generator) -> Iterator[Case]:
     """Each in all of its own folders, with its right answers there."""
     for case in music.cases(*THEMES, *ENSEMBLE, "scores-20-middle", "scores-50-middle", "folk"):
         yield dataclasses.replace(case, task=case.task + AS_SET)
+    for case in excerpts(music, rng):
+        if 12 <= len(case.pattern) <= 60:
+            yield dataclasses.replace(case, task=case.task + AS_SET)
 
 
 #: What the odds are fitted on.

@@ -38,7 +38,7 @@ from pcsearch.search.weights import WEIGHTS
 
 EFFORTS = (1, 8)  # of each round
 SHORTEST = 40  # notes: a piece gains nothing by being shorter, and such a query is an excerpt
-NO_CHORDS = 3.0  # tunefulness at which a query is surely a tune
+NO_CHORDS = 8.0  # tunefulness at which a query is surely a tune
 LONGEST_TUNE = 96  # notes: a longer line is followed to its end only here
 
 
