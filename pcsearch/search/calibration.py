@@ -33,12 +33,15 @@ def store_size(note_count: int) -> float:
 def features_of(request: Request, name: str, found: Mapping[str, Matches]) -> Features:
     """All that is known about the pieces that one channel found."""
     own = found[name]
+    rival = np.sort(own.scores)[-6] if len(own.rows) > 5 else np.inf
     features: Features = {
         "score": own.scores,
         "chance": own.chance,
+        "lead": np.arcsinh(np.maximum(0, own.scores - max(rival, own.chance))),
         **own.features,
         "size": store_size(request.corpus.note_count),
         "tunefulness": request.tunefulness,
+        "untuneful": max(0, -request.tunefulness),
         "noisy": request.corpus.transcribed[own.rows],
         "constant": 1.0,
     }

@@ -18,9 +18,9 @@ from tools.fit.optimiser import minimise, save_weights
 KEPT = 30  # pieces of each channel in each search
 MISLABELLED = 0.01  # of wrong pieces that look right: the tasks' labels are incomplete
 #: A search with nothing to find counts as this many, since a confident wrong answer is the worst.
-ABSENT = 4.0
+ABSENT = 14.0
 #: Beside the first piece of a search: the others' odds, each channel's own, and their order.
-OTHERS, ALONE, ORDER = 0.1, 0.15, 2.0
+OTHERS, ALONE, ORDER = 0.1, 0.15, 8.0
 
 
 @dataclasses.dataclass
@@ -129,7 +129,7 @@ def fit(table: Table, channels: list[str], used: np.ndarray | None = None) -> np
     keys = [key for (_, key), own in zip(table.columns, free, strict=True) if own]
     pull = np.array([0.01 if key in ("score", "constant") else 2.0 for key in keys])
     bounds = [
-        (0, None) if key == "score" or key.endswith("_support")
+        (0, None) if key in ("score", "lead") or key.endswith("_support")
         else (None, 0) if key in ("chance", "size") else (None, None)
         for key in keys
     ]  # fmt: skip
