@@ -11,6 +11,7 @@ from pcsearch.kernels import lines as layout
 from pcsearch.kernels.chord_labels import chord_line
 from pcsearch.kernels.pattern_scan import MISSING
 from pcsearch.notes import Notes, chords, notes_to_chords
+from pcsearch.notes.bars import bar_lines
 from pcsearch.notes.standardise import seconds_to_milliseconds
 from pcsearch.runtime.threads import Cancel, run_all
 from pcsearch.store import Snapshot, records
@@ -26,6 +27,7 @@ _DRAWN = {
 #: What a second of a note is worth to a triad that has it, to a seventh chord, and to any other.
 _IN_TRIAD, _IN_SEVENTH, _OUTSIDE = 0.58, 0.5, -0.15
 _DRAWN_AT_ONCE = 64
+_OPENING = 500  # notes, which reach past bar 1
 _NOTHING = np.zeros(0)
 
 
@@ -114,6 +116,8 @@ def fill_row(row: np.ndarray, drawn: Drawn) -> None:
 def _draw(piece: np.ndarray, record: dict, voice: str, is_noisy: bool) -> Drawn:
     part, bar, beat = (records.record_to_column(record, name) for name in ("part", "bar", "beat"))
     piece[layout.NOTATED] = record["notated"]
+    if bar is not None and beat is not None and bar[0] == 0:
+        beat = beat + (bar == 0) * np.float32(_upbeat(records.record_to_notes(record)[:_OPENING]))
     count, arrays = piece[layout.NOTE_COUNT], {}
     if any(column is not None for column in (part, bar, beat)):
         arrays[layout.MARKS] = marks = np.full((count, 3), MISSING, np.int32)
@@ -127,6 +131,19 @@ def _draw(piece: np.ndarray, record: dict, voice: str, is_noisy: bool) -> Drawn:
         return Drawn(arrays, record["notated"])
     arrays[layout.STEPS], arrays[layout.NOTES] = _draw_lines(piece, part, voice)
     return Drawn(arrays, record["notated"])
+
+
+def _upbeat(notes: Notes) -> float:
+    """The quarter notes that bar 0 lacks beside bar 1. Stored beats count from its first note."""
+    times = bar_lines(notes)[1]
+    assert notes.bar is not None and notes.beat is not None
+    inside = np.flatnonzero((notes.bar > 0) & (notes.beat > 0.1))
+    if len(times) < 3 or not len(inside):
+        return 0.0
+    onset = notes.onset[inside[0]]
+    pace = (onset - times[times < onset].max(initial=0)) / notes.beat[inside[0]]
+    lacking = (times[2] - 2 * times[1] + notes.onset[0]) / max(pace, 1e-6) - notes.beat[0]
+    return max(0.0, round(24 * lacking) / 24)
 
 
 def _draw_lines(piece: np.ndarray, part: np.ndarray | None, voice: str) -> tuple[np.ndarray, ...]:

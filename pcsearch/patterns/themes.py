@@ -44,7 +44,8 @@ def notes_to_themes(notes: Notes, count: int) -> list[Theme]:
     merit = sum(_MERITS[name] * values for name, values in qualities.items())
     order = np.argsort(-np.asarray(merit), kind="stable")
     statements = places[stated][np.argsort(tune[stated], kind="stable")]
-    bounds, taken, themes = np.append(0, np.cumsum(repeats)), np.zeros(len(notes), bool), []
+    bounds, taken = np.append(0, np.cumsum(repeats)), np.zeros(len(notes), bool)
+    themes: list[Theme] = []
     for k in order[(repeats[order] > 1) | (firsts[order] == 0)]:
         if len(themes) >= count:
             break

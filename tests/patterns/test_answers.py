@@ -31,6 +31,13 @@ def test_places_in_the_bar(index):
     assert [(o.bar, o.beat, o.part) for o in index.find("C D E title:not")] == [(None,) * 3] * 7
 
 
+@pytest.mark.parametrize(("upbeat", "beat"), [("C", 3), ("C/", 3.5), ("zC", 3), ("C3", 1)])
+def test_an_upbeat_is_no_downbeat(index, tmp_path, upbeat, beat):
+    (tmp_path / "a.abc").write_text(f"X:1\nM:3/4\nL:1/4\nK:C\n{upbeat}|F3|A2G|E3|]\n")
+    index.add(tmp_path / "a.abc")
+    assert [one.beat for one in index.find("C F A")] == [beat]
+
+
 def test_a_major_theme_finds_its_minor_form_but_no_chromatic_scale(index):
     for title, pitch in (("minor", [57, 59, 60, 62, 64]), ("chromatic", range(60, 65))):
         index.add_notes(Notes.of(pitch), title=title)
