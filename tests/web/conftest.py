@@ -157,6 +157,9 @@ def browser(collection):
 def page(browser, address, request):
     """A script's error, or a breach of the content policy, fails the test."""
     options = getattr(request, "param", {"viewport": {"width": 1280, "height": 800}})
+    if browser.browser_type.name == "firefox":  # it cannot be told what the user prefers
+        preferences = ("color_scheme", "reduced_motion", "forced_colors", "contrast")
+        options = options | dict.fromkeys(preferences, "null")
     with browser.new_context(base_url=address, **options) as context:
         context.set_default_timeout(60_000)
         page, faults = context.new_page(), []

@@ -8,8 +8,9 @@ expect.set_options(timeout=60_000)
 ELISE = "E D# E D# E B D C A"
 #: Keeps the second at which a recording began, and the pitch of each synthesised note.
 LISTEN = """
-addEventListener("timeupdate", ({ target: { played } }) => {
-  if (played.length) window.began = played.start(0);
+addEventListener("seeking", ({ target }) => (window.sought = target.currentTime), true);
+addEventListener("playing", ({ target }) => {
+  window.began = window.sought ?? target.currentTime;
 }, true);
 window.struck = [];
 const start = OscillatorNode.prototype.start;

@@ -22,9 +22,9 @@ function inTurn(work) {
 }
 
 /** On a touch screen, the box would bring up a keyboard that covers the piano. */
-export function focusEntry() {
-  if (matchMedia("(hover: none) and (pointer: coarse)").matches) focusPiano();
-  else input.focus({ preventScroll: true });
+export function focusEntry({ arriving = false } = {}) {
+  if (!matchMedia("(hover: none) and (pointer: coarse)").matches) input.focus({ preventScroll: true });
+  else if (!arriving) focusPiano();
 }
 
 function addNote(note) {

@@ -54,7 +54,7 @@ export function showSheet(id, outline) {
   let last = outline?.end + 1;
   if (outline && !starts.length) {
     const seconds = Math.max(5, 5 * Math.round(sheet.clientWidth / PIXELS_A_SECOND / 5));
-    starts = Array.from({ length: Math.ceil((outline.end - outline.start) / seconds) || 1 }, (_, k) => [outline.start + k * seconds]);
+    starts = Array.from({ length: Math.max(1, Math.ceil((outline.end - outline.start - 0.5) / seconds)) }, (_, k) => [outline.start + k * seconds]);
     last = starts.at(-1)[0] + seconds;
   }
   lines = starts.map(([start, bar], k) => new Line(id, start, starts[k + 1]?.[0] ?? last, bar, outline.pitches));

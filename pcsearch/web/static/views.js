@@ -18,7 +18,7 @@ export function startViews() {
     for (const node of document.querySelectorAll("nav a")) node.ariaCurrent = node.dataset.to === shown ? "page" : null;
     if (how !== "return") scrollTo({ top: 0 });
     if (returning) returning.focus({ preventScroll: true });
-    else if (shown === "search") focusEntry();
+    else if (shown === "search") focusEntry({ arriving: true });
     else if (!byId(shown).contains(document.activeElement)) byId(shown).querySelector("h2").focus({ preventScroll: true });
   });
   watch(() => [view(), state.q, state.file], () => view() === "search" && setTitle(state.file?.name ?? state.q.trim()));
