@@ -29,8 +29,6 @@ class Search:
 
     task: str
     fold: int
-    pieces: int
-    notes: int
     right: np.ndarray
     present: bool
     found: dict[str, tuple[np.ndarray, dict[str, np.ndarray]]]
@@ -57,11 +55,8 @@ def run(
                 best, shape = matches.best(KEPT), matches.rows.shape
                 kept = {key: np.broadcast_to(v, shape)[best] for key, v in features.items()}
                 found[name] = matches.rows[best], kept
-            sizes, present = (
-                (len(request.rows), len(case.pattern)),
-                request.allowed[case.right].any(),
-            )
-            yield Search(case.task, case.fold, *sizes, np.array(case.right), present, found)
+            present = request.allowed[case.right].any()
+            yield Search(case.task, case.fold, np.array(case.right), present, found)
         if number % 500 == 499:
             print(f"{number + 1} searches", file=sys.stderr, flush=True)
 

@@ -58,7 +58,6 @@ def _weigh(request: Request, found: Paths, cut: bool, weights: dict[str, float])
         "exact": whole,
         "told_exactly": whole * min(told, 40),
         "repeats": scores - worth[leaders],
-        "single_line": request.corpus.single_line[rows],
     }
 
     def places(wanted: np.ndarray) -> list[Places]:
