@@ -1,8 +1,6 @@
 """A small collection, served on loopback, and a Chromium that looks at it."""
 
 import contextlib
-import os
-import shutil
 import threading
 from types import SimpleNamespace
 
@@ -133,14 +131,6 @@ def client(address):
 def browser(collection):
     from playwright.sync_api import sync_playwright
 
-    if firefox := os.environ.get("PCSEARCH_FIREFOX"):
-        with sync_playwright() as playwright:  # this channel speaks WebDriver BiDi to any Firefox
-            yield playwright.firefox.launch(
-                channel="moz-firefox",
-                executable_path=shutil.which(firefox),
-                firefox_user_prefs={"media.autoplay.default": 0},
-            )
-        return
     chromium = find_chromium()
     if not chromium:
         pytest.skip("put Chromium on PATH, or set PCSEARCH_CHROMIUM")
@@ -157,13 +147,10 @@ def browser(collection):
 def page(browser, address, request):
     """A script's error, or a breach of the content policy, fails the test."""
     options = getattr(request, "param", {"viewport": {"width": 1280, "height": 800}})
-    if browser.browser_type.name == "firefox":  # it cannot be told what the user prefers
-        preferences = ("color_scheme", "reduced_motion", "forced_colors", "contrast")
-        options = options | dict.fromkeys(preferences, "null")
     with browser.new_context(base_url=address, **options) as context:
         context.set_default_timeout(60_000)
         page, faults = context.new_page(), []
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda m: "Content Security Policy" in m.text and faults.append(m.text))
         yield page
         assert not faults
