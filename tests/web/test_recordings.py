@@ -83,7 +83,7 @@ def test_an_import_cannot_name_another_recording(index, tmp_path, name, status):
     (tmp_path / "all.jsonl").write_text(json.dumps(line | {"path": str(tmp_path / name)}))
     with pcsearch.Index(tmp_path / "other.pcs", create=True) as other:
         assert other.add(tmp_path / "all.jsonl").added == 1
-        assert other.sync() == pcsearch.Report()
+        assert other.sync() == pcsearch.Report(unchanged=1)
         for form in ("audio", "wav"):
             assert get(other, f"/api/pieces/1/{form}").status_code == status
 
