@@ -16,7 +16,7 @@ EXCERPTS = ("100-start", "100-middle", "100-end", "50-middle", "20-middle")
 
 
 def default(bench: Bench) -> None:
-    for name in (*WHOLE_TASKS, "rendered-test-100"):
+    for name in WHOLE_TASKS:
         bench.measure(name, bench.task(name), [""])
 
 

@@ -25,7 +25,7 @@ Rows = list[list[object]]
 
 
 def update_page(docs: Path, folder: Path) -> None:
-    """The first table shows what has been run. The others wait for all their results."""
+    """Each table waits for all its results."""
     results = {
         f"{path.parent.name}/{path.stem}": json.loads(path.read_text("utf-8"))
         for path in folder.glob("*/*.json")
@@ -60,26 +60,24 @@ def _three(run: dict) -> list[str]:
 def held_out(results: Results) -> Rows:
     rows: Rows = [["Task", "Ranker", "Queries", "MAP", "Top-1 (95 %)", "Top-10"]]
     for name, options in (("rendered-test", "y=2"), ("rendered-test-100", "window=1.1")):
-        keys = {f"held-out/{name}": options, f"default/{name}": ""}
-        for run in (results[key][keys[key]] for key in keys if key in results):
-            average, _, ten = _three(run)
-            ranker = f"`{options}`" if run["options"] else "default"
-            rows.append(
-                [f"`{name}`", ranker, run["queries"], average, _sure(run, "success@1"), ten]
-            )
+        run = results[f"held-out/{name}"][options]
+        average, _, ten = _three(run)
+        rows.append(
+            [f"`{name}`", f"`{options}`", run["queries"], average, _sure(run, "success@1"), ten]
+        )
     return rows
 
 
 def whole(results: Results) -> Rows:
     shown = ["rank=lcs", "rank=si", "rank=sk", *(f"y={y}" for y in (1.0, 1.4, 1.7, 2.0, 2.5, 3.0))]
     ranked = [("whole", options) for options in shown]
-    ranked += [("baselines", "rank=sbdg"), ("baselines", "rank=sbdl"), ("default", "")]
+    ranked += [("baselines", "rank=sbdg"), ("baselines", "rank=sbdl")]
     rows: Rows = [["MAP / P@1 (queries)", "Published (34)", *LABELS.values()]]
     for part, options in ranked:
         theirs = (_number(table.get(options)) or "–" for table in (published.MAP, published.FIRST))
         runs = (results[f"{part}/{name}"][options] for name in WHOLE_TASKS)
         ours = (f"{run['MAP']:.3f} / {run['P@1']:.3f} ({run['queries']})" for run in runs)
-        rows.append([f"`{options}`" if options else "default", " / ".join(theirs), *ours])
+        rows.append([f"`{options}`", " / ".join(theirs), *ours])
     return rows
 
 
