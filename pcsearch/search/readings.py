@@ -115,14 +115,12 @@ def _colon_as_punctuation(
 
 def _reading_to_text(query: Query, has_notes: bool) -> str:
     parts = []
-    if query.file is not None:
-        parts.append("the music of the file")
-    elif query.like is not None:
+    if query.like is not None:
         parts.append(f"the music of piece {query.like}")
     elif query.pattern is not None:
         parts.append(query.readings[0].music_to_text(query.text) if query.readings else "notes")
-    elif has_notes:
-        parts.append("the notes that were given")
+    elif has_notes or query.file is not None:
+        parts.append("the music that was given")
     if query.words:
         parts.append(f"the words {shown(query.words)}")
     if query.filters:

@@ -6,6 +6,8 @@ from arrangements import broken, hymn, joined, progression
 
 from pcsearch import Index
 from pcsearch.harmony.scan import Scan
+from pcsearch.search import registry
+from pcsearch.search.channels.harmony import HARMONY
 
 
 @pytest.fixture(scope="module")
@@ -19,7 +21,8 @@ def index(tmp_path_factory):
         yield index
 
 
-def test_an_arrangement_is_found_with_its_place_shift_and_notes(index):
+def test_an_arrangement_is_found_with_its_place_shift_and_notes(index, monkeypatch):
+    monkeypatch.setattr(registry, "CHANNELS", [HARMONY])
     query = hymn(progression(7)[10:50])
     results = index.search(notes=query)
     hit = results[0]

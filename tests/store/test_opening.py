@@ -250,7 +250,7 @@ def test_a_second_writer_waits_aloud_and_can_be_stopped(store):
             assert f"Waiting for process {os.getpid()} " in process.stderr.readline()
         stopped.send_signal(signal.SIGINT)
         assert (stopped.communicate()[1], stopped.returncode) == ("Stopped.\n", 130)
-    assert (patient.communicate()[1], patient.returncode) == ("", 0)
+    assert (patient.communicate()[1], patient.returncode) == ("`pcsearch undo` reverses this.\n", 0)
     with store.read() as snapshot:
         assert snapshot.has(1) and not snapshot.has(2)
 

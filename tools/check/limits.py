@@ -31,7 +31,7 @@ from tools.support import forking
 
 MEMORY = 3 * 2**30  # of address space
 ABC = b"X:1\nL:1/8\nK:C\n"
-READERS = ("midi", "abc", "kern", "musicxml", "mei", "pae", "names", "audio.decoding")
+READERS = ("midi", "abc", "kern", "musicxml", "mei", "pae", "names", "audio")
 Attempt = Callable[[], object]
 
 
