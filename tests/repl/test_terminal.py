@@ -1,6 +1,7 @@
 """The real REPL, in its own process, behind a pseudo-terminal whose screen is read."""
 
 import os
+import signal
 import sys
 import time
 import wave
@@ -49,6 +50,8 @@ class Terminal:
             cwd=folder,
             env=environment | variables,
             dimensions=(100, columns),
+            # A shell's background job ignores Ctrl-C, and its children would too.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         self.screen.write_process_input = self.child.send
         self.see("pcsearch>")
