@@ -16,6 +16,9 @@ from pcsearch.search.hits import ranking_to_hits
 from pcsearch.search.matches import Ranking
 from pcsearch.search.request import Request
 
+#: A hum's wider round costs ten times its first, too much for the last hits of so short a list.
+SHORT_LIST = 150
+
 
 def answer(request: Request) -> Results:
     query = request.query
@@ -55,6 +58,8 @@ def _further_hits(request: Request, first: Ranking, wider: Iterator[Ranking]) ->
     hits: list[Hit] = []
     listed, lowest = first.rows, first.scores.min(initial=np.inf)
     wanted = min(request.query.top, len(request.rows))
+    if request.is_hum and wanted <= SHORT_LIST:
+        return hits
     while len(listed) < wanted and (ranking := next(wider, None)) is not None:
         best = ranking.best(len(ranking.rows))
         best = best[~np.isin(ranking.rows[best], listed)][: wanted - len(listed)]
