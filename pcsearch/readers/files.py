@@ -17,7 +17,7 @@ from pcsearch.errors import ReadError
 
 _ENCODINGS = (
     *("utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252", "cp1250", "cp1251", "koi8-r"),
-    *("cp932", "euc-jp", "iso2022-jp", "gb18030", "big5", "cp949"),
+    *("cp932", "euc-jp", "iso2022_jp_2", "gb18030", "big5", "cp949"),
 )
 #: Bytes that a Western word does not have: those of UTF-8, of a byte-order mark, of another script.
 _TELLING = re.compile(rb"[\x80-\xff](?:[\x80-\xbf\xfe\xff]|[\x80-\xff]{2}|(?<=\x83).\x83)|\x1b\$")
