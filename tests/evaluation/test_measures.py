@@ -24,7 +24,8 @@ def test_measures_equal_those_of_trec_eval_on_the_files_we_write(seed):
     cases = tuple(Case(str(k), "C", some(0)[: rng.choice([1, 3, 200])]) for k in range(6))
     run = Run("", cases, tuple(some(0) for _ in cases))
     spelt = [{"MAP": "AP", "MRR": "RR"}.get(name, name.capitalize()) for name in MEASURES]
-    theirs = [ir_measures.parse_measure(name) for name in spelt]
+    parts = [name.partition("@") for name in spelt]  # its own parser fails from Python 3.14
+    theirs = [vars(ir_measures)[n] @ int(k) if k else vars(ir_measures)[n] for n, _, k in parts]
     qrels = list(ir_measures.read_trec_qrels(trec.cases_to_qrels(cases)))
     ranked = list(ir_measures.read_trec_run(trec.run_to_trec(run, "tag") + "\n"))
     right = np.full((len(cases), len(MEASURES)), np.nan)
