@@ -16,7 +16,8 @@ from pcsearch.kernels.sharing import shared_runs
 from pcsearch.results import Hit
 from pcsearch.search.request import Request
 
-GROUPED = 100  # hits
+#: The first hits are grouped, and later ones up to the last that has a chance of being right.
+FIRST, GROUPED, LEAST_CONFIDENCE = 10, 100, 0.01
 WINDOW, BEFORE = 384, 48  # notes, and how many of them come before the match
 #: Two transcribed performances share few runs exactly, but other music shares almost none.
 SHARE = 0.095
@@ -28,7 +29,8 @@ def grouped(
     request: Request, hits: Sequence[Hit], trust: Callable[[Hit], tuple]
 ) -> tuple[Hit, ...]:
     """The hits, each with its `group`: the id of the one in it that has the greatest `trust`."""
-    some, corpus = hits[:GROUPED], request.corpus
+    likely = [k for k, hit in enumerate(hits[:GROUPED], 1) if hit.confidence >= LEAST_CONFIDENCE]
+    some, corpus = hits[: max([FIRST, *likely])], request.corpus
     if len(some) < 2:
         return tuple(hits)
     found = np.flatnonzero(np.isin(corpus.id, ids := [hit.id for hit in some]))

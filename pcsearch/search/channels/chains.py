@@ -68,10 +68,14 @@ class Chains:
         totals, before = chain_blocks(group[order], *ends, worth, cost["jump"], cost["drift"])
         return cls(matches, totals + cost["jump"] + cost["hurdle"] * USUAL_CHANCE, before, chances)
 
-    def of_row(self, first: int, stop: int) -> list[list[int]]:
-        """The best chain among one piece's matches, then those nearly as good."""
+    def of_row(self, first: int, stop: int, others: bool) -> list[list[int]]:
+        """The best chain among one piece's matches, then any `others` nearly as good."""
         totals = self.totals[first:stop]
-        rivals = np.flatnonzero(totals >= 0.8 * totals.max())
+        rivals = (
+            np.flatnonzero(totals >= 0.8 * totals.max())
+            if others
+            else totals.argmax(0, keepdims=True)
+        )
         chains: list[list[int]] = []
         used: set[int] = set()
         for last in first + rivals[np.argsort(-totals[rivals], kind="stable")][:MOST_CHAINS]:

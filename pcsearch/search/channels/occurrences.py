@@ -52,8 +52,8 @@ def find_occurrences(request: Request, rows: np.ndarray) -> tuple[Paths, np.ndar
 def with_occurrences(request: Request, best: Paths) -> list[Places]:
     """For each of some paths in different pieces, that path and then its piece's others."""
     m = len(request.string)
-    # A piece whose best path has too many slips has no other.
-    clear = (best.notes < 0).sum(axis=1) <= max(min(m // 4, kernels.MOST_SLIPS), m // 14)
+    # A piece whose best path has more slips than this is not worth the scan.
+    clear = (best.notes < 0).sum(axis=1) <= m // 8
     found, unlisted = find_occurrences(request, best.rows[clear])
     rows, shifts, _, notes, _ = map(np.concatenate, zip(best, found, strict=True))
     order = np.argsort(rows, kind="stable")

@@ -79,9 +79,10 @@ def _match(blocks: Blocks) -> Matches:
             every = blocks.matches(whole_pieces(request, strong[best]), every=True)
             found = Chains.of(blocks, np.concatenate([rest, every]), chains.chances)
         bounds = np.searchsorted(found.matches[:, ROW], wanted[:, None] + np.arange(2))
-        return trace_chains(
-            blocks, found.matches, [found.of_row(*pair) for pair in bounds.tolist()]
-        )
+        # A piece that fits only as well as chance has nothing that occurs again.
+        real = np.isin(wanted, np.append(strong[:, ROW], rows[nats[leaders] > MOST_CHANCE + 15]))
+        pieces = list(map(found.of_row, *bounds.T.tolist(), real.tolist()))
+        return trace_chains(blocks, found.matches, pieces)
 
     # A piece that holds a short passage clearly is scanned whole in that shift, for the rest.
     clear = UNITS * max(0.7 * blocks.most[0], chains.chances[0] + 8)
