@@ -46,6 +46,8 @@ def loud_from(samples):
 
 @pytest.mark.parametrize("form", ["mp3", "flac", "ogg", "mp4", "mpeg", "matroska"])
 def test_a_note_after_a_damaged_stretch_keeps_its_time(path, form):
+    if form == "mp3" and int(av.__version__.split(".")[0]) < 19:
+        pytest.skip("an older PyAV does not hand on the bytes that it cannot parse")
     hiss = np.random.default_rng(0).normal(0, 0.003, 48_000 * 12)
     data = bytearray(encoded(form, hiss + np.concatenate([np.zeros(48_000 * 11), tone(1)])))
     third = len(data) // 3

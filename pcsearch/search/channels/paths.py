@@ -19,6 +19,7 @@ from pcsearch.search.matches import best_of_each
 from pcsearch.search.request import OPENING, Request
 
 POSTINGS = 1800  # read for each window wanted, at most
+SKIMMED = 7.5e6  # notes times shifts, once, for a tune that has no q-grams
 MARGIN = 24  # notes around a window, besides the tune's length
 
 
@@ -124,8 +125,8 @@ def _new_spans(request: Request, aligner: Aligner) -> Iterator[tuple[np.ndarray,
             keys &= 2**votes.VOTE_SHIFT - 1
             spans = candidates.windows_to_spans(request, keys[~np.isin(keys, seen)], MARGIN + m)
             seen = np.append(seen, keys)
-            if not len(seen):
-                spans = candidates.skim(request, 5000 * count)
+            if not len(seen) and count == aligner.rounds[0].windows:
+                spans = candidates.skim(request, SKIMMED)
             if most:
                 spans[:, 2] = np.minimum(lengths[spans[:, 0]], most)
         yield candidates.in_any_shift(spans) if aligner.one_pass else spans, cut
