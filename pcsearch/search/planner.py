@@ -11,7 +11,7 @@ from pcsearch.search.matches import Matches, Ranking
 from pcsearch.search.request import Request
 
 SETTLED = 1.0  # log-odds of a first hit that needs no more work
-ANYWHERE = 100  # a query that so many pieces hold whole tells none apart
+ANYWHERE = 300  # a query that so many pieces hold whole tells none apart
 
 
 class Plan:
