@@ -19,6 +19,8 @@ OPENING = 24
 HUM_NOTES = 120
 #: So few notes fit almost anywhere.
 FEW_NOTES = 4
+#: The tunefulness of what is surely a tune. That of chords is its negative.
+SURELY_TUNE = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,13 +89,14 @@ class Request:
 
     @cached
     def tunefulness(self) -> float:
-        """Nats in favour of the query being a tune and not flattened chords, from -8 to 8."""
+        """Nats in favour of the query being a tune and not flattened chords."""
         if self.has_chords:
-            return -8.0
+            return -SURELY_TUNE
         # Nobody writes flattened chords with a rhythm, or only a few notes of them.
         if self.has_rhythm or self.pattern.contour is not None or len(self.string) <= FEW_NOTES:
-            return 8.0
-        return float(np.clip((self.surprises["chords"] - self.surprises["tune"]).sum(), -8, 8))
+            return SURELY_TUNE
+        nats = (self.surprises["chords"] - self.surprises["tune"]).sum()
+        return float(np.clip(nats, -SURELY_TUNE, SURELY_TUNE))
 
     @cached
     def information(self) -> float:

@@ -81,10 +81,8 @@ def _follow(request: Request, line: np.ndarray, aligner: Aligner, name: str) -> 
             matches, whole=None, places=lambda rows: list(map(widen, matches.places(rows)))
         )
 
-    rounds, cues = (
-        paths.find_paths(part, aligner) if len(request.rows) else (),
-        WEIGHTS[name]["cues"],
-    )
+    rounds = paths.find_paths(part, aligner) if len(request.rows) else ()
+    cues = WEIGHTS[name]["cues"]
     for number, (found, cut) in enumerate(rounds):
         matches = _weigh(part, found, cut, cues)
         if number and cut and aligner is paths.EXACT:

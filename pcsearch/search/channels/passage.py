@@ -32,14 +32,13 @@ from pcsearch.search.channels.chains import (
     whole_pieces,
     worth_of,
 )
+from pcsearch.search.channels.paths import EXACT
 from pcsearch.search.matches import Matches, Places, best_of_each, chance_of_pieces
-from pcsearch.search.request import Request
+from pcsearch.search.request import SURELY_TUNE, Request
 from pcsearch.search.weights import WEIGHTS
 
 EFFORTS = (1, 8)  # of each round
 SHORTEST = 40  # notes: a piece gains nothing by being shorter, and such a query is an excerpt
-NO_CHORDS = 8.0  # tunefulness at which a query is surely a tune
-LONGEST_TUNE = 96  # notes: a longer line is followed to its end only here
 
 
 def _compress(nats: Any) -> Any:
@@ -104,9 +103,10 @@ def _turn(request: Request) -> Turn:
         return Turn.AT_ONCE
     if request.pattern.contour is not None:
         return Turn.NEVER
-    if request.tunefulness <= 0 or len(request.string) > LONGEST_TUNE:
+    # A line too long for `melody` is followed to its end only here.
+    if request.tunefulness <= 0 or len(request.string) > EXACT.longest:
         return Turn.AT_ONCE
-    return Turn.IN_DOUBT if request.tunefulness < NO_CHORDS else Turn.NEVER
+    return Turn.IN_DOUBT if request.tunefulness < SURELY_TUNE else Turn.NEVER
 
 
 PASSAGE = Channel(
